@@ -1,0 +1,1 @@
+"""Hearwood: a workbench for ensembles in speech recognition."""

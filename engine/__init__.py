@@ -1,0 +1,1 @@
+"""All speech logic, and the process that runs experiments."""

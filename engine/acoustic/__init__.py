@@ -1,0 +1,1 @@
+"""Features and acoustic models, trained from weighted speech."""

@@ -1,0 +1,18 @@
+"""Array types, and the one layout for ragged data: a flat array with offsets."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Ints = NDArray[np.int32]
+Longs = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Records = NDArray[Any]
+
+
+def offsets_of(lengths: ArrayLike) -> Longs:
+    """Return offsets such that item i of a flat array is `flat[offsets[i]:offsets[i + 1]]`."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])

@@ -1,0 +1,1 @@
+"""Utterances, their audio and transcripts, and pronunciations."""

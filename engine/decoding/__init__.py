@@ -1,0 +1,1 @@
+"""The search, its lattices, and what is read off them."""

@@ -1,0 +1,1 @@
+"""How each round weights the training set for the next."""

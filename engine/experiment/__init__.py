@@ -1,0 +1,1 @@
+"""Experiments: their settings, their stages and the process that runs them."""

@@ -1,0 +1,215 @@
+"""The one schema of an experiment. It gives the TOML file, the forms, their help and the checks."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+
+from hearwood.engine.errors import InputError
+from hearwood.engine.textfiles import read_text
+
+
+def _anchored(path: Path, info: ValidationInfo) -> Path:
+    return ((info.context or Path()) / path.expanduser()).resolve()
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str | Path) else value
+
+
+def _lowered(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+Location = Annotated[Path, AfterValidator(_anchored)]
+Locations = Annotated[tuple[Location, ...], BeforeValidator(_listed)]
+Recipe = Annotated[Literal["triphone"], BeforeValidator(_lowered)]
+Method = Annotated[Literal["boosting", "non-boosting", "bagging"], BeforeValidator(_lowered)]
+
+
+class Section(BaseModel):
+    """A table of the TOML file. A misspelt key is an error, never a silent default."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", populate_by_name=True, allow_inf_nan=False
+    )
+
+
+class CorpusSettings(Section):
+    train: Location = Field(title="Training set", description="The speech to learn from.")
+    test: Location = Field(title="Test set", description="Scored, and never used for tuning.")
+    dev: Location | None = Field(
+        None,
+        title="Dev set",
+        description="Used for tuning. Without it, some training speakers are held out.",
+    )
+    lexicon: Location | None = Field(
+        None,
+        title="Lexicon",
+        description="A word and its phones on each line. Without it, words are spelled as letters.",
+    )
+
+
+class LanguageModelSettings(Section):
+    arpa: Location | None = Field(
+        None, title="ARPA model", description="A ready n-gram model, plain or compressed."
+    )
+    text: Locations = Field(
+        (),
+        title="Text",
+        description="A sentence a line, for a Kneser-Ney model. With neither an ARPA model nor "
+        "text, the training transcripts are used.",
+    )
+    order: int = Field(
+        3, ge=1, le=6, title="Order", description="The order of the Kneser-Ney model."
+    )
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.arpa and self.text:
+            raise ValueError("give an ARPA model or text, not both")
+        return self
+
+
+class AcousticSettings(Section):
+    recipe: Recipe = Field(
+        "triphone", title="Recipe", description="triphone: speaker-independent triphones."
+    )
+    states: int | None = Field(
+        None,
+        ge=10,
+        le=20_000,
+        title="Tied states",
+        description="The most leaves of the phonetic tree. By default it follows from the data.",
+    )
+    gaussians: int | None = Field(
+        None,
+        ge=10,
+        le=500_000,
+        title="Gaussians",
+        description="The most Gaussians in a model. By default it follows from the data.",
+    )
+
+
+class EnsembleSettings(Section):
+    method: Method = Field(
+        "boosting",
+        title="Method",
+        description="Boosting stresses utterances whose rivals score well, non-Boosting those "
+        "with word errors, and bagging draws at random.",
+    )
+    rounds: int = Field(
+        5, ge=1, le=100, title="Rounds", description="One acoustic model is trained each round."
+    )
+    emphasis: float = Field(
+        2.0,
+        gt=0,
+        le=100,
+        alias="lambda",
+        title="λ",
+        description="Non-Boosting multiplies an utterance's weight by 1 + λ × its error rate.",
+    )
+    literal: bool = Field(
+        False,
+        title="Follow the paper to the letter",
+        description="Resample as published, with no safeguards. Boosting then loses most of the "
+        "training set within a few rounds.",
+    )
+
+
+class DecodingSettings(Section):
+    beam: float = Field(
+        12.0,
+        ge=1,
+        le=100,
+        title="Beam",
+        description="Paths this far below the best are dropped, in natural-log units of the "
+        "language model. Wider is slower and may be more accurate.",
+    )
+    max_active: int = Field(
+        3000,
+        ge=50,
+        le=200_000,
+        title="Most active phones",
+        description="The beam narrows when more phones than this are alive in one frame.",
+    )
+    lattice_beam: float = Field(
+        6.0,
+        ge=0.5,
+        le=15,
+        title="Lattice beam",
+        description="Lattices keep the paths within this distance of the best.",
+    )
+    nbest: int = Field(
+        20, ge=2, le=1000, title="N-best size", description="The longest N-best list."
+    )
+
+
+class Experiment(Section):
+    """Everything that decides an experiment's numbers."""
+
+    name: str = Field("", max_length=200, title="Name", description="What the run is called.")
+    seed: int = Field(1, ge=0, lt=2**31, title="Seed", description="Fixes every random choice.")
+    corpus: CorpusSettings = Field(title="Corpus")
+    language_model: LanguageModelSettings = Field(LanguageModelSettings(), title="Language model")
+    acoustic: AcousticSettings = Field(AcousticSettings(), title="Acoustic model")
+    ensemble: EnsembleSettings = Field(EnsembleSettings(), title="Ensemble")
+    decoding: DecodingSettings = Field(DecodingSettings(), title="Decoding")
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return the settings under their TOML keys, as `parse_experiment` takes them."""
+        return self.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+
+class SettingsError(InputError):
+    """Bad settings. `problems` maps each dotted key to what is wrong with it."""
+
+    def __init__(self, problems: dict[str, str], source: Path | None = None) -> None:
+        where = f"{source}: " if source else ""
+        super().__init__("\n".join(f"{where}{key}: {text}" for key, text in problems.items()))
+        self.problems = problems
+
+
+def parse_experiment(values: Mapping[str, Any], source: Path | None = None) -> Experiment:
+    """Check settings. Paths are relative to the file `source`, or else to the current folder."""
+    try:
+        return Experiment.model_validate(values, context=source and source.absolute().parent)
+    except ValidationError as error:
+        problems = {".".join(map(str, each["loc"])): _explain(each) for each in error.errors()}
+        raise SettingsError(problems, source) from None
+
+
+def load_experiment(path: str | Path) -> Experiment:
+    """Read an experiment's TOML file. A run without a name takes the file's."""
+    path = Path(path)
+    try:
+        values = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+    return parse_experiment({"name": path.stem, **values}, path)
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    match problem["type"]:
+        case "missing":
+            return "this setting is required"
+        case "extra_forbidden":
+            return "there is no such setting"
+        case "value_error":
+            return str(problem["ctx"]["error"])
+        case "path_type":
+            return f"should be a path, not {problem['input']!r}"
+        case "model_type":
+            return f"should be a table of settings, not {problem['input']!r}"
+    return f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r}"

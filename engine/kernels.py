@@ -1,0 +1,74 @@
+"""The decorators that compile inner loops, and the cache of what they compiled.
+
+A kernel may call kernels of its own sub-package only: Numba misses edits to a callee in another
+file, so each sub-package's cache folder is keyed on the source of all its kernels.
+"""
+
+import hashlib
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from platformdirs import user_cache_path
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Sums may be reordered so that loops vectorise, but infinities keep their meaning.
+_REORDER = {"reassoc", "contract", "nsz", "arcp"}
+
+
+def kernel(function: F) -> F:
+    """Compile a loop on first use. It runs without the interpreter lock."""
+    return _compile(function)
+
+
+def tight_kernel(function: F) -> F:
+    """Compile a loop that allocates nothing, and so can skip reference counting.
+
+    Counting references to arrays would otherwise cost more than a small callee's own work.
+    """
+    return _compile(function, _nrt=False)
+
+
+def vector_kernel(function: F) -> F:
+    """Compile a tight kernel whose floating-point sums may be reordered."""
+    return _compile(function, _nrt=False, fastmath=_REORDER)
+
+
+@contextmanager
+def watch_compilation(notify: Callable[[str], None]) -> Iterator[None]:
+    """Call `notify` with each kernel's name when it starts to compile."""
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, happening: Any) -> None:
+            function = happening.data["dispatcher"].py_func
+            if function.__module__.startswith("hearwood."):
+                notify(function.__name__.strip("_").replace("_", " "))
+
+        def on_end(self, happening: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
+
+
+def _compile(function: F, **options: Any) -> F:
+    others = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(_cache_folder(Path(inspect.getfile(function)).parent))
+    try:
+        decorate = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
+        return cast(F, decorate(function))
+    finally:
+        numba.config.CACHE_DIR = others
+
+
+@cache
+def _cache_folder(package: Path) -> Path:
+    sources = (path.read_bytes() for path in [Path(__file__), *sorted(package.glob("*.py"))])
+    digest = hashlib.sha256(b"".join(text for text in sources if b"kernel\n" in text))
+    return user_cache_path("hearwood") / "kernels" / f"{package.name}-{digest.hexdigest()[:16]}"

@@ -1,0 +1,1 @@
+"""The workspace: run records and artefacts. It knows nothing of speech."""
