@@ -1,9 +1,7 @@
 """The one place where users' files become text, and where words become keys."""
 
 import hashlib
-import lzma
 import unicodedata
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +11,9 @@ import webencodings
 from xopen import xopen
 
 from hearwood.engine.errors import InputError
+
+# Which decompressors xopen uses depends on the platform, and their errors share no base class.
+_DECOMPRESSOR_ERRORS = {"error", "IsalError", "LZMAError", "ZstdError"}
 
 
 def read_text(path: Path) -> str:
@@ -31,7 +32,7 @@ def read_text(path: Path) -> str:
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
-    """Open a plain or compressed file. A failure inside the block is taken as the file's."""
+    """Open a plain or compressed file. An I/O error inside the block is taken as the file's."""
     # Without threads=0, xopen would start a helper program for each file.
     with _blaming(path), xopen(path, "rb", threads=0) as stream:
         yield stream
@@ -61,10 +62,12 @@ def _blaming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: no such file") from None
     except ImportError as error:
         raise InputError(f"{path}: cannot be unpacked ({error}); unpack it first") from None
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        if reason := getattr(error, "strerror", None):
-            raise InputError(f"{path}: cannot be read: {reason}") from None
-        raise InputError(f"{path}: the archive is damaged or cut short ({error})") from None
+    except Exception as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+        if isinstance(error, OSError | EOFError) or type(error).__name__ in _DECOMPRESSOR_ERRORS:
+            raise InputError(f"{path}: the archive is damaged or cut short ({error})") from None
+        raise
 
 
 def _with_plain_line_ends(text: str) -> str:

@@ -1,0 +1,97 @@
+"""Finding recordings, measuring them and reading their samples."""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+
+from hearwood.engine.arrays import Floats
+from hearwood.engine.errors import InputError
+
+# Of several files with one stem, the earliest here is taken. Headerless audio has no known rate.
+_SUFFIXES = (
+    *(".wav", ".flac", ".sph", ".nist", ".aif", ".aiff", ".ogg", ".oga", ".opus", ".mp3"),
+    *(f".{name.lower()}" for name in sorted(soundfile.available_formats()) if name != "RAW"),
+)
+_UNKNOWN_LENGTH = 2**63 - 1
+
+
+class AudioFinder:
+    """Finds recordings that are named without an extension. Each folder is listed once."""
+
+    def __init__(self) -> None:
+        self._folders: dict[Path, dict[str, Path]] = {}
+
+    def find(self, name: Path) -> Path | None:
+        if name.parent not in self._folders:
+            self._folders[name.parent] = _recordings_in(name.parent)
+        return self._folders[name.parent].get(unicodedata.normalize("NFC", name.name))
+
+
+def measure_audio(path: Path) -> tuple[float, int]:
+    """Return a recording's length in seconds and its sample rate, without decoding it all."""
+    with _opened(path) as sound:
+        if sound.format == "FLAC" and sound.frames:
+            # The header keeps its length when a copy is cut short.
+            try:
+                sound.seek(sound.frames - 1)
+            except soundfile.LibsndfileError:
+                raise InputError(f"{path}: the recording is damaged or cut short") from None
+        return sound.frames / sound.samplerate, sound.samplerate
+
+
+def read_audio(path: Path, rate: int) -> Floats:
+    """Return a recording as one channel at `rate`, with samples in [-1, 1]."""
+    with _opened(path) as sound:
+        channels = sound.read(sound.frames, dtype="float32", always_2d=True)
+        stored_rate = sound.samplerate
+    if not np.isfinite(channels).all():
+        raise InputError(f"{path}: some samples are not finite numbers")
+    # Floating-point files may use any scale, so they are scaled down and not clipped.
+    channels /= np.abs(channels).max(initial=1)
+    samples: Floats = channels.mean(axis=1)
+    if stored_rate != rate:
+        samples = soxr.resample(samples, stored_rate, rate)
+    return samples.clip(-1, 1)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
+    try:
+        # libsndfile calls every failure to open a "system error"; Python says which.
+        with path.open("rb") as file:
+            if not file.read(1):
+                raise InputError(f"{path}: the file is empty")
+        if path.suffix.lower() == ".raw":
+            raise InputError(f"{path}: audio without a header cannot be read; convert it to WAV")
+        with soundfile.SoundFile(path if os.name == "nt" else os.fsencode(path)) as sound:
+            if sound.frames == _UNKNOWN_LENGTH:
+                raise InputError(f"{path}: the recording states no length; it may be cut short")
+            yield sound
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    except soundfile.LibsndfileError as error:
+        raise InputError(
+            f"{path}: cannot be decoded ({error.error_string.rstrip('.')}); "
+            "it should be WAV, FLAC, Ogg, MP3 or uncompressed SPHERE"
+        ) from None
+
+
+def _recordings_in(folder: Path) -> dict[str, Path]:
+    try:
+        files = sorted(file for file in folder.iterdir() if file.suffix.lower() in _SUFFIXES)
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be read: {error.strerror}") from None
+    files.sort(key=lambda file: _SUFFIXES.index(file.suffix.lower()), reverse=True)
+    return {
+        unicodedata.normalize("NFC", name): file
+        for file in files
+        for name in (file.stem, file.name)
+    }

@@ -1,0 +1,111 @@
+"""Pronunciations: read from a lexicon, or spelled out as graphemes."""
+
+import re
+import unicodedata
+from collections import Counter
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from hearwood.engine.corpus.listing import Line, filled_lines
+from hearwood.engine.corpus.marks import is_filler, without_variant
+from hearwood.engine.corpus.problems import refuse_if_any
+from hearwood.engine.errors import InputError
+from hearwood.engine.textfiles import fold
+
+Lexicon = dict[str, tuple[tuple[str, ...], ...]]
+
+_COMMENT = re.compile(r"^;;|(?:^|\s)#")
+_PROBABILITY = re.compile(r"[01]|\d*\.\d+|\d*\.?\d+[eE]-\d+")
+_NOT_SPEECH = re.compile(r"sil|spn|nsn|\+.+\+", re.IGNORECASE)
+_ARPABET = re.compile(
+    r"(?P<vowel>A[AEHOWXY]|AXR|E[HRY]|I[HXY]|O[WY]|U[HWX])[012]?"
+    r"|[BDFGKLMNPRSTVWYZ]|[CDHJSTZ]H|NG|DX|E[LMN]",
+    re.IGNORECASE,
+)
+# Unicode names these scripts' characters by their sound, as in ETHIOPIC SYLLABLE HA.
+_SYLLABARIES = (
+    *("ETHIOPIC SYLLABLE", "YI SYLLABLE", "VAI SYLLABLE", "CANADIAN SYLLABICS"),
+    *("CHEROKEE LETTER", "HIRAGANA LETTER", "KATAKANA LETTER"),
+)
+_IDEOGRAPHS = ("CJK", "TANGUT", "EGYPTIAN", "CUNEIFORM", "NUSHU", "KHITAN", "BAMUM")
+# Three digits in this base tell apart the 20,992 common CJK ideographs.
+_CODE_BASE = 28
+
+
+class _Row(NamedTuple):
+    line: Line
+    word: str
+    fields: list[str]
+
+
+def read_lexicon(path: Path) -> Lexicon:
+    """Map each folded word to its distinct pronunciations, in the file's order."""
+    rows = _rows(path)
+    _drop_probabilities(rows)
+    refuse_if_any([f"{row.line}: {row.word} has no phones" for row in rows if not row.fields])
+    phone_counts = Counter(chain.from_iterable(row.fields for row in rows))
+    names = _phone_names(phone_counts)
+    noises = {phone for phone in phone_counts if _NOT_SPEECH.fullmatch(phone)}
+    lexicon: Lexicon = {}
+    for _, written, fields in rows:
+        word, phones = fold(written), tuple(map(names.__getitem__, fields))
+        known = lexicon.get(word, ())
+        if phones not in known and not noises.issuperset(fields):
+            lexicon[word] = (*known, phones)
+    if not lexicon:
+        raise InputError(f"{path}: no pronunciations; each line should hold a word and its phones")
+    return lexicon
+
+
+def spell(word: str) -> tuple[str, ...]:
+    """Return a folded word as grapheme units, of which any one script needs only a few dozen."""
+    characters = unicodedata.normalize("NFKD", word).casefold()
+    return tuple(chain.from_iterable(map(_units, characters))) or ("'",)
+
+
+def _rows(path: Path) -> list[_Row]:
+    lines = [line for line in filled_lines(path) if not _COMMENT.match(line.text)]
+    tabbed = all("\t" in line.text for line in lines)
+    rows = []
+    for line in lines:
+        commented = "#" in line.text
+        word, *fields = (_COMMENT.split(line.text)[0] if commented else line.text).split()
+        word = without_variant(word)
+        # A phrase before the tab could never match a word of a transcript.
+        phrase = tabbed and " " in line.text.partition("\t")[0].strip()
+        if not is_filler(word) and not (phrase and fields and not _PROBABILITY.match(fields[0])):
+            rows.append(_Row(line, word, fields))
+    return rows
+
+
+def _drop_probabilities(rows: list[_Row]) -> None:
+    # X-SAMPA has a phone "1", so that is a probability only in a column of them.
+    column = all(_PROBABILITY.fullmatch(row.fields[0]) for row in rows if row.fields)
+    for _, _, fields in rows:
+        if column:
+            del fields[:1]
+        while fields and "." in fields[0] and _PROBABILITY.fullmatch(fields[0]):
+            del fields[0]
+
+
+def _phone_names(counts: Counter[str]) -> dict[str, str]:
+    """Map phones as written to phones as used. Outside ARPAbet, a digit may be a tone."""
+    matches = {phone: match for phone in counts if (match := _ARPABET.fullmatch(phone))}
+    names = {phone: unicodedata.normalize("NFC", phone) for phone in counts}
+    if sum(counts[phone] for phone in matches) >= 0.9 * counts.total():
+        names.update((phone, match["vowel"] or phone) for phone, match in matches.items())
+    return names
+
+
+@cache
+def _units(character: str) -> tuple[str, ...]:
+    category, name = unicodedata.category(character), unicodedata.name(character, "")
+    if category[0] in "PZ" or category in ("Cc", "Cf") or name.startswith("VARIATION SELECTOR"):
+        return ()
+    if name.startswith(_SYLLABARIES):
+        return tuple(filter(str.isalpha, name.split()[-1].lower()))
+    if name.startswith(_IDEOGRAPHS) or not name or category == "So":
+        return tuple(f"u{ord(character) // _CODE_BASE**place % _CODE_BASE}" for place in range(3))
+    return (character,)

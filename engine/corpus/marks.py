@@ -1,0 +1,16 @@
+"""The marks that transcripts and lexicons add to words."""
+
+import re
+
+_FILLER = re.compile(r"<[^<>]+>|\[[^\[\]]+\]|\+\+.+\+\+|!sil", re.IGNORECASE)
+_VARIANT = re.compile(r"(?<=.)\(\d+\)$")
+
+
+def is_filler(token: str) -> bool:
+    """Tell whether a token is a tag such as <s>, <UNK>, [noise], ++BREATH++ or !SIL."""
+    return _FILLER.fullmatch(token) is not None
+
+
+def without_variant(token: str) -> str:
+    """Turn READ(2) into READ."""
+    return _VARIANT.sub("", token) if token.endswith(")") else token

@@ -1,0 +1,112 @@
+"""SphinxTrain's layout: `etc/NAME.fileids` and `etc/NAME.transcription`, with audio in `wav/`."""
+
+import re
+import unicodedata
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+
+from hearwood.engine.corpus.listing import Entry, Line, Listing
+from hearwood.engine.corpus.marks import is_filler, without_variant
+from hearwood.engine.corpus.problems import refuse_if_any
+from hearwood.engine.errors import InputError
+from hearwood.engine.textfiles import fold
+
+# A number in brackets straight after a word is a pronunciation variant, not an id.
+_LABELLED = re.compile(r"(?P<text>.*?)(?:(?<![^\s>])|(?!\(\d+\)))\(\s*(?P<id>[^()]+?)\s*\)")
+_SEGMENT = re.compile(r"\S+\s+\d+\s+-?\d+\s+\S+")
+_NOT_A_SPEAKER = re.compile(r"|(.*[_-])?(train(ing)?|test(ing)?|dev|eval|audio|wavs?|clips)", re.I)
+
+
+def list_sphinx(path: Path) -> Listing | None:
+    """List the corpus of a .fileids or .transcription file. Returns None for any other layout."""
+    if path.suffix not in (".fileids", ".transcription"):
+        return None
+    listing = Listing()
+    listed = listing.lines_of(path.with_suffix(".fileids"))
+    transcripts = listing.lines_of(path.with_suffix(".transcription"))
+    fillers = {
+        fold(line.text.split()[0])
+        for file in _filler_files(path)
+        for line in listing.lines_of(file)
+    }
+    recordings = path.parent.resolve().parent / "wav"
+    if not recordings.is_dir():
+        listing.problems.append(f"{recordings}: no such folder; the recordings should be in it")
+    refuse_if_any(listing.problems)
+    if not listed:
+        return listing
+    if all(_SEGMENT.fullmatch(line.text) for line in listed):
+        raise InputError(f"{listed[0]}: frame ranges are not read; list one whole file a line")
+
+    if sum(bool(_LABELLED.fullmatch(line.text)) for line in transcripts) > len(transcripts) / 2:
+        texts = _match_by_id(listed, transcripts, listing.problems)
+    else:
+        texts = _match_by_position(listed, transcripts, listing.problems)
+    fileids = [_as_path(line.text) for line in listed]
+    ids = _short_names(fileids)
+    speakers = _short_names(fileid.parent for fileid in fileids)
+    for line, fileid, text in zip(listed, fileids, texts, strict=True):
+        tokens = map(without_variant, text.replace("<s>", " ").replace("</s>", " ").split())
+        words = tuple(word for word in tokens if not is_filler(word) and fold(word) not in fillers)
+        speaker = None if _NOT_A_SPEAKER.fullmatch(fileid.parent.name) else speakers[fileid.parent]
+        listing.entries.append(Entry(ids[fileid], speaker, recordings / fileid, words, line))
+    return listing
+
+
+def _filler_files(path: Path) -> list[Path]:
+    """an4_train.fileids goes with an4.filler; failing such a name, with whatever is there."""
+    files = sorted(path.parent.glob("[!.]*.filler"))
+    return [file for file in files if path.stem.startswith(file.stem)] or files
+
+
+def _as_path(fileid: str) -> PurePosixPath:
+    return PurePosixPath(fileid.replace("\\", "/"))
+
+
+def _short_names(paths: Iterable[PurePosixPath]) -> dict[PurePosixPath, str]:
+    """Name paths by their last parts if those tell them apart. Names hold no spaces."""
+    distinct = set(paths)
+    short = len({path.name for path in distinct}) == len(distinct)
+    return {path: "_".join((path.name if short else str(path)).split()) for path in distinct}
+
+
+def _match_by_id(listed: list[Line], transcripts: list[Line], problems: list[str]) -> list[str]:
+    """Return each fileid's text. Lines that share an id are taken in order."""
+    waiting: dict[str, deque[tuple[Line, str]]] = defaultdict(deque)
+    for line in transcripts:
+        if parts := _LABELLED.fullmatch(line.text):
+            waiting[_key(parts["id"])].append((line, parts["text"]))
+        else:
+            problems.append(f"{line}: unlike the other lines, it does not end in an (id)")
+    texts = []
+    for line in listed:
+        fileid = PurePosixPath(_key(line.text))
+        if found := waiting[str(fileid)] or waiting[fileid.name] or waiting[fileid.stem]:
+            texts.append(found.popleft()[1])
+        else:
+            texts.append("")
+            problems.append(f"{line}: {line.text} has no line in {transcripts[0].path.name}")
+    problems.extend(
+        f"{line}: ({name}) is repeated, or is not listed in {listed[0].path.name}"
+        for name, unused in waiting.items()
+        for line, _ in unused
+    )
+    return texts
+
+
+def _key(fileid: str) -> str:
+    return unicodedata.normalize("NFC", str(_as_path(fileid)))
+
+
+def _match_by_position(
+    listed: list[Line], transcripts: list[Line], problems: list[str]
+) -> list[str]:
+    if len(transcripts) == len(listed):
+        return [line.text for line in transcripts]
+    fileids = listed[0].path
+    problems.append(
+        f"{fileids.with_suffix('.transcription')}: {len(transcripts):,} transcripts for the "
+        f"{len(listed):,} recordings in {fileids.name}; write <s> </s> for one without words"
+    )
+    return [""] * len(listed)
