@@ -14,7 +14,7 @@ from hearwood.engine.arrays import Floats
 from hearwood.engine.errors import InputError
 
 # Of several files with one stem, the earliest here is taken. Headerless audio has no known rate.
-_SUFFIXES = (
+AUDIO_SUFFIXES = (
     *(".wav", ".flac", ".sph", ".nist", ".aif", ".aiff", ".ogg", ".oga", ".opus", ".mp3"),
     *(f".{name.lower()}" for name in sorted(soundfile.available_formats()) if name != "RAW"),
 )
@@ -84,14 +84,10 @@ def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
 
 def _recordings_in(folder: Path) -> dict[str, Path]:
     try:
-        files = sorted(file for file in folder.iterdir() if file.suffix.lower() in _SUFFIXES)
+        files = sorted(file for file in folder.iterdir() if file.suffix.lower() in AUDIO_SUFFIXES)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
         raise InputError(f"{folder}: cannot be read: {error.strerror}") from None
-    files.sort(key=lambda file: _SUFFIXES.index(file.suffix.lower()), reverse=True)
-    return {
-        unicodedata.normalize("NFC", name): file
-        for file in files
-        for name in (file.stem, file.name)
-    }
+    files.sort(key=lambda file: AUDIO_SUFFIXES.index(file.suffix.lower()), reverse=True)
+    return {unicodedata.normalize("NFC", file.stem): file for file in files}

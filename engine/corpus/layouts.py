@@ -35,8 +35,6 @@ def read_corpus(path: Path) -> list[Utterance]:
     with ThreadPoolExecutor(_READERS) as pool:
         outcomes = list(pool.map(_examine, entries, recordings))
     refuse_if_any(problems + [outcome for outcome in outcomes if isinstance(outcome, str)])
-    if not outcomes:
-        raise InputError(f"{path}: it lists no utterances")
     return [outcome for outcome in outcomes if isinstance(outcome, Utterance)]
 
 

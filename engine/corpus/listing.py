@@ -34,13 +34,16 @@ class Listing:
     entries: list[Entry] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
-    def lines_of(self, path: Path) -> list[Line]:
+    def lines_of(self, path: Path, required: bool = False) -> list[Line]:
         """Return a file's lines that hold text. A file that cannot be read is one more problem."""
         try:
-            return list(filled_lines(path))
+            lines = list(filled_lines(path))
         except InputError as error:
             self.problems.append(str(error))
             return []
+        if required and not lines:
+            self.problems.append(f"{path}: the file is empty")
+        return lines
 
 
 def filled_lines(path: Path) -> Iterator[Line]:

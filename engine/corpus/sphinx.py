@@ -6,6 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
+from hearwood.engine.corpus.audio import AUDIO_SUFFIXES
 from hearwood.engine.corpus.listing import Entry, Line, Listing
 from hearwood.engine.corpus.marks import is_filler, without_variant
 from hearwood.engine.corpus.problems import refuse_if_any
@@ -23,8 +24,8 @@ def list_sphinx(path: Path) -> Listing | None:
     if path.suffix not in (".fileids", ".transcription"):
         return None
     listing = Listing()
-    listed = listing.lines_of(path.with_suffix(".fileids"))
-    transcripts = listing.lines_of(path.with_suffix(".transcription"))
+    listed = listing.lines_of(path.with_suffix(".fileids"), required=True)
+    transcripts = listing.lines_of(path.with_suffix(".transcription"), required=True)
     fillers = {
         fold(line.text.split()[0])
         for file in _filler_files(path)
@@ -34,8 +35,6 @@ def list_sphinx(path: Path) -> Listing | None:
     if not recordings.is_dir():
         listing.problems.append(f"{recordings}: no such folder; the recordings should be in it")
     refuse_if_any(listing.problems)
-    if not listed:
-        return listing
     if all(_SEGMENT.fullmatch(line.text) for line in listed):
         raise InputError(f"{listed[0]}: frame ranges are not read; list one whole file a line")
 
@@ -61,7 +60,8 @@ def _filler_files(path: Path) -> list[Path]:
 
 
 def _as_path(fileid: str) -> PurePosixPath:
-    return PurePosixPath(fileid.replace("\\", "/"))
+    path = PurePosixPath(fileid.replace("\\", "/"))
+    return path.with_suffix("") if path.suffix.lower() in AUDIO_SUFFIXES else path
 
 
 def _short_names(paths: Iterable[PurePosixPath]) -> dict[PurePosixPath, str]:
@@ -82,7 +82,7 @@ def _match_by_id(listed: list[Line], transcripts: list[Line], problems: list[str
     texts = []
     for line in listed:
         fileid = PurePosixPath(_key(line.text))
-        if found := waiting[str(fileid)] or waiting[fileid.name] or waiting[fileid.stem]:
+        if found := waiting[str(fileid)] or waiting[fileid.name]:
             texts.append(found.popleft()[1])
         else:
             texts.append("")

@@ -1,0 +1,79 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hearwood.engine.corpus.lexicon import read_lexicon, spell
+from hearwood.engine.corpus.spelling import Spelling
+from hearwood.engine.errors import InputError
+
+
+@pytest.fixture
+def lexicon_of(tmp_path):
+    def read(text):
+        (tmp_path / "words.dic").write_text(text, "utf-8")
+        return read_lexicon(tmp_path / "words.dic")
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Sphinx\nA    AH\nA(2) EY\n\nTHE  DH AH\n<s> SIL\n++UM++ +UM+\n",
+        ";;; CMUdict\na AH0\na(2) EY1 # letter\nthe DH AH0\nthe(2) DH AH1\n",
+        "<eps>\n!SIL SIL\n<UNK> SPN\nPAUSE SIL\nA\tAH\nA\tEY\nTHE\tDH AH\n",
+        "!SIL 1 SIL\nA 1 AH\nA 0.5 EY\nTHE 1e-3 DH AH\n",
+        "a\t0.99\t0.1\t1.2\t0.9\tAH0\na\tEY1\nthe\tDH AH0\nthe a\tDH AH EY\n",
+    ],
+)
+def test_forms(lexicon_of, text):
+    assert lexicon_of(text) == {"a": (("AH",), ("EY",)), "the": (("DH", "AH"),)}
+
+
+def test_digits_are_kept_outside_arpabet(lexicon_of):
+    assert lexicon_of("好 h ao3\n奥 ao4\n二 er2\n")["二"] == (("er2",),)
+    assert lexicon_of("ы 1\neux 2\nda d a\n") == {
+        "ы": (("1",),),
+        "eux": (("2",),),
+        "da": (("d", "a"),),
+    }
+
+
+def test_every_word_without_phones_is_named(lexicon_of):
+    with pytest.raises(InputError, match=r"(?s)line 2: B has no phones.*line 4: D has no"):
+        lexicon_of("A AH\nB\nC S IY\nD # later\n")
+
+
+def test_no_words(lexicon_of):
+    with pytest.raises(InputError, match=r"words\.dic: no pronunciations"):
+        lexicon_of(";;; nothing\n<s> SIL\n")
+
+
+def test_spell():
+    assert spell("don't") == ("d", "o", "n", "t")
+    assert spell("né") == ("n", "e", "\u0301")
+    assert spell("한") == ("\u1112", "\u1161", "\u11ab")
+    assert spell("かな") == spell("カナ") == ("k", "a", "n", "a")
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "most"),
+    [(0x4E00, 0x9FFF, 28), (0xAC00, 0xD7A3, 67), (0x1200, 0x135A, 26), (0xA000, 0xA48C, 26)],
+)
+def test_large_scripts_need_few_units(first, last, most):
+    spellings = [spell(chr(code)) for code in range(first, last + 1) if chr(code).isalpha()]
+    assert len(set().union(*spellings)) <= most
+    assert len(set(spellings)) > 0.95 * len(spellings)
+
+
+@given(st.text())
+def test_any_word_has_units(word):
+    assert spell(word)
+    assert all(unit.split() == [unit] for unit in spell(word))
+
+
+def test_spelling_follows_the_transcripts():
+    mixed = Spelling(["the", "The", "the", "Straße", "I"])
+    assert [mixed(word) for word in ("the", "strasse", "i", "new")] == ["the", "Straße", "I", "new"]
+    assert Spelling(["YES", "1", "2", "3"])("new") == "NEW"
+    assert Spelling(["語"])("new") == "new"
