@@ -1,0 +1,22 @@
+"""What every way of combining assumes about the members' outputs."""
+
+from collections.abc import Sequence
+
+from hearwood.engine.hypotheses import Hypothesis, Words
+
+Members = Sequence[Sequence[Hypothesis]]  # indexed [member][utterance]
+
+
+def abstains(hypothesis: Hypothesis) -> bool:
+    """A failed decode has no words and no list. Hearing silence is a list with an empty entry."""
+    return not hypothesis.words and not hypothesis.nbest
+
+
+def check_members(members: Members, references: Sequence[Words] | None = None) -> None:
+    if not members:
+        raise ValueError("There are no members to combine.")
+    lengths = [len(member) for member in members]
+    if len(set(lengths)) > 1:
+        raise ValueError(f"The members' numbers of utterances differ: {lengths}.")
+    if references is not None and len(references) != lengths[0]:
+        raise ValueError(f"Got {len(references)} references for {lengths[0]} utterances.")
