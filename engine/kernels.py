@@ -42,16 +42,21 @@ def vector_kernel(function: F) -> F:
 
 @contextmanager
 def watch_compilation(notify: Callable[[str], None]) -> Iterator[None]:
-    """Call `notify` with each kernel's name when it starts to compile."""
+    """Call `notify` with a kernel's name when it starts to compile, and with "" when all is done."""
+    compiling: list[str] = []
 
     class Listener(event.Listener):  # type: ignore[misc]
         def on_start(self, happening: Any) -> None:
             function = happening.data["dispatcher"].py_func
             if function.__module__.startswith("hearwood."):
+                compiling.append(function.__name__)
                 notify(function.__name__.strip("_").replace("_", " "))
 
         def on_end(self, happening: Any) -> None:
-            pass
+            if compiling[-1:] == [happening.data["dispatcher"].py_func.__name__]:
+                compiling.pop()
+                if not compiling:
+                    notify("")
 
     with event.install_listener("numba:compile", Listener()):
         yield

@@ -5,7 +5,7 @@ import json
 import os
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +21,8 @@ Arrays = Mapping[str, NDArray[Any]]
 
 def fingerprint(*parts: object) -> str:
     """Hash arrays, and anything that JSON can hold, into a name."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_digest).encode()).hexdigest()[
-        :32
-    ]
+    text = json.dumps(parts, sort_keys=True, default=_digest)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
 def _digest(array: NDArray[Any]) -> list[object]:
@@ -55,12 +54,11 @@ class Artefacts:
 
     def obtain(self, kind: str, key: str, make: Callable[[], Arrays]) -> Arrays:
         """Return the stored arrays; make and store them first if they are absent or damaged."""
-        try:
+        with suppress(OSError):
             return self.load(kind, key)
-        except OSError:
-            arrays = make()
-            self.save(kind, key, arrays)
-            return arrays
+        arrays = make()
+        self.save(kind, key, arrays)
+        return arrays
 
     def save(self, kind: str, key: str, arrays: Arrays) -> None:
         with (

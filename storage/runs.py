@@ -149,7 +149,9 @@ class Runs:
 
     def events(self, run_id: str) -> list[Event]:
         with self._transaction("DEFERRED") as db:
-            rows = db.execute("SELECT time, text FROM events WHERE run = ? ORDER BY rowid", [run_id])
+            rows = db.execute(
+                "SELECT time, text FROM events WHERE run = ? ORDER BY rowid", [run_id]
+            )
             return [Event(*row) for row in rows]
 
     def _select(self, clause: str, *values: object) -> list[Run]:

@@ -8,6 +8,7 @@ import pytest
 from hearwood.engine.errors import InputError
 from hearwood.engine.language.kneser_ney import read_sentences, train_kneser_ney
 from hearwood.engine.language.ngram import MARKS
+from hearwood.engine.packing import pack
 
 
 def random_text(seed, sentences):
@@ -93,8 +94,8 @@ def test_the_order_of_sentences_does_not_matter():
     text = random_text(0, 50)
     forward, backward = (train_kneser_ney(t, 3, {"y", "x"}) for t in (text, text[::-1]))
     assert forward.words == (*MARKS, *sorted(forward.words[3:]))
-    for name, array in forward.to_arrays().items():
-        np.testing.assert_array_equal(array, backward.to_arrays()[name])
+    for name, array in pack(forward).items():
+        np.testing.assert_array_equal(array, pack(backward)[name])
 
 
 @pytest.mark.parametrize("order", [0, 7])

@@ -3,6 +3,7 @@ import pytest
 
 from hearwood.engine.language.kneser_ney import train_kneser_ney
 from hearwood.engine.language.ngram import END, MARKS, NgramModel
+from hearwood.engine.packing import pack, unpack
 
 TEXT = [line.split() for line in ["to zürich please", "to 東京", "from zürich to 東京 please"]]
 
@@ -53,8 +54,8 @@ def test_bad_ids_never_reach_the_kernel(model, states, words):
 
 
 def test_round_trip_through_numeric_arrays(model):
-    arrays = model.to_arrays()
-    assert all(array.dtype.kind in "iuf" and array.ndim == 1 for array in arrays.values())
-    copy = NgramModel.from_arrays(arrays)
+    arrays = pack(model)
+    assert all(array.dtype.kind in "iuf" for array in arrays.values())
+    copy = unpack(NgramModel, arrays)
     assert (copy.words, copy.start) == (model.words, model.start)
     assert (copy.score_sentences(TEXT) == model.score_sentences(TEXT)).all()

@@ -1,12 +1,10 @@
 """A back-off n-gram model, held as a deterministic automaton in flat arrays."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hearwood.engine.arrays import Doubles, Floats, Ints, offsets_of
 from hearwood.engine.kernels import tight_kernel
@@ -85,20 +83,6 @@ class NgramModel:
             unfinished = offsets[going] + position < offsets[going + 1]
             going, states = going[unfinished], states[unfinished]
         return totals
-
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
-        """Return the model as numeric arrays. The words are UTF-8, one to a line."""
-        return {field.name: getattr(self, field.name) for field in fields(self)} | {
-            "words": np.frombuffer("\n".join(self.words).encode(), np.uint8),
-            "start": np.array([self.start], np.int32),
-        }
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        values: dict[str, Any] = {field.name: arrays[field.name] for field in fields(cls)}
-        values["words"] = tuple(arrays["words"].tobytes().decode().split("\n"))
-        values["start"] = int(arrays["start"][0])
-        return cls(**values)
 
 
 def _checked_ids(ids: Ints, count: int, kind: str) -> Ints:

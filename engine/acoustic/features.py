@@ -1,0 +1,73 @@
+"""What models see of speech: a linear map of nine neighbouring frames of cepstra."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from hearwood.engine.acoustic.mfcc import CEPSTRA
+from hearwood.engine.acoustic.speech import Shard, Speech
+from hearwood.engine.arrays import Floats
+
+REACH = 4
+SPLICED = (2 * REACH + 1) * CEPSTRA
+_CACHE_BYTES = 320 * 2**20
+
+
+def delta_projection() -> Floats:
+    """Return the (SPLICED, 3 × CEPSTRA) map to cepstra with their first and second differences."""
+    slope = np.arange(-2, 3) / 10
+    taps = [np.eye(2 * REACH + 1)[REACH], np.pad(slope, 2), np.convolve(slope, slope)]
+    return np.kron(np.transpose(taps), np.eye(CEPSTRA)).astype(np.float32)
+
+
+class Features:
+    """A view of speech through a (SPLICED, dimensions) projection.
+
+    `transforms`, if given, holds a (dimensions + 1, dimensions) affine map for each speaker, which
+    follows the projection. Shards stay in memory up to a fixed budget; the rest are read anew.
+    """
+
+    def __init__(self, speech: Speech, projection: Floats, transforms: Floats | None = None):
+        self.speech, self.projection, self.transforms = speech, projection, transforms
+        self.dimensions: int = projection.shape[1]
+        self._cache: dict[Shard, Floats] = {}
+        sizes = np.cumsum([shard.frames * self.dimensions * 4 for shard in speech.shards])
+        self._cacheable = set(speech.shards[: np.searchsorted(sizes, _CACHE_BYTES)])
+
+    def cached(self, shard: Shard) -> Floats:
+        """Return `self.read(shard)`, and keep it for later passes if there is room."""
+        values = self.read(shard)
+        if shard in self._cacheable:
+            self._cache[shard] = values
+        return values
+
+    def read(self, shard: Shard) -> Floats:
+        """Return a shard's (frames, dimensions) features."""
+        if shard in self._cache:
+            return self._cache[shard]
+        values = np.empty((shard.frames, self.dimensions), np.float32)
+        for speaker, (start, end), spliced in zip(
+            shard.speakers, pairwise(shard.first), splice(self.speech, shard), strict=True
+        ):
+            values[start:end] = spliced @ self.projection
+            if self.transforms is not None:
+                transform = self.transforms[speaker]
+                values[start:end] = values[start:end] @ transform[:-1] + transform[-1]
+        return values
+
+    def of(self, speech: Speech) -> "Features":
+        """Return the same view of a selection from this speech."""
+        return Features(speech, self.projection, self.transforms)
+
+
+def splice(speech: Speech, shard: Shard) -> Iterator[Floats]:
+    """Yield each utterance's (frames, SPLICED) windows of cepstra, less its speaker's mean."""
+    for speaker, frames in zip(shard.speakers, shard.load().split(), strict=True):
+        if not len(frames):
+            yield np.empty((0, SPLICED), np.float32)
+            continue
+        rows = np.arange(-REACH, len(frames) + REACH)
+        padded = frames.take(rows, axis=0, mode="clip") - speech.means[speaker]
+        yield np.ascontiguousarray(sliding_window_view(padded.ravel(), SPLICED)[::CEPSTRA])
