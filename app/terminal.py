@@ -1,0 +1,66 @@
+"""A run as a terminal shows it: progress on standard error, results on standard output."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+from hearwood.engine.experiment.report import COMBINATIONS, SPLITS
+from hearwood.storage.runs import Run
+
+
+@contextmanager
+def live_progress() -> Iterator[Callable[[Run], None]]:
+    """Yield a watcher that draws a bar or, in a log file, writes a line for each stage."""
+    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+    stage = TextColumn("{task.description}", markup=False)
+    columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), stage
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=1)
+        told_stage, told_rounds = "", 0
+
+        def watch(run: Run) -> None:
+            nonlocal told_stage, told_rounds
+            bar.update(task, completed=run.progress, description=run.stage)
+            if run.stage not in ("", told_stage) and not console.is_terminal:
+                console.print(f"{run.progress:4.0%} {run.stage}")
+            for row in run.rounds[told_rounds:]:
+                rates = (f"{label} {row['test'][name]:.2f}" for name, label in COMBINATIONS.items())
+                console.print(f"Round {row['round']}, test WER: {', '.join(rates)}")
+            told_stage, told_rounds = run.stage, len(run.rounds)
+
+        yield watch
+
+
+def print_run(run: Run, as_json: bool) -> None:
+    """Print a finished run."""
+    if as_json:
+        shown = {"run": run.id, "name": run.name, "rounds": run.rounds, "result": run.result}
+        print(json.dumps(shown, indent=1))
+        return
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(f"{run.name} (run {run.id}): word error rates in percent", style="bold")
+    table = Table("Set", box=box.SIMPLE_HEAD)
+    for label in ("Round", *COMBINATIONS.values()):
+        table.add_column(label, justify="right")
+    for split in SPLITS:
+        for row in run.rounds:
+            rates = (f"{row[split][name]:.2f}" for name in COMBINATIONS)
+            table.add_row(split if row["round"] == 1 else "", str(row["round"]), *rates)
+        table.add_section()
+    console.print(table)
+    if result := run.result:
+        best = f"{COMBINATIONS[result['combination']]}, round {result['round']}"
+        console.print(f"Best on dev: {best}. Test WER {result['wer']:.2f}%.", style="bold")
+        console.print(f"Hypotheses: {result['hypotheses']}", soft_wrap=True)
+        if result["set_aside"]:
+            console.print(
+                f"Training utterances set aside: {result['set_aside']:,}. "
+                "They are listed in set_aside.txt, beside the hypotheses."
+            )

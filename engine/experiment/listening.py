@@ -1,0 +1,78 @@
+"""Decoding sets of speech through the workspace, and reading what was heard."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+from hearwood.engine.acoustic.features import Features
+from hearwood.engine.acoustic.model import AcousticModel
+from hearwood.engine.acoustic.speech import Shard
+from hearwood.engine.decoding.decoder import Decoder, Limits
+from hearwood.engine.decoding.lattice import Lattice, Lattices, Weights
+from hearwood.engine.decoding.paths import read_hypothesis
+from hearwood.engine.experiment.vocabulary import Language
+from hearwood.engine.hypotheses import Hypothesis
+from hearwood.engine.packing import stored
+from hearwood.engine.workers import Workers
+from hearwood.storage.artefacts import Artefacts, fingerprint
+
+R = TypeVar("R")
+_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Member:
+    """A trained model, with a key that stands for it and for its view of speech."""
+
+    model: AcousticModel
+    key: str
+
+
+class Listener:
+    """One member with one language model. Lattices are made when first asked for, and stored."""
+
+    def __init__(
+        self,
+        member: Member,
+        language: Language,
+        weights: Weights,
+        limits: Limits,
+        artefacts: Artefacts,
+        workers: Workers,
+    ) -> None:
+        self._model, self._artefacts, self._workers = member.model, artefacts, workers
+        self._words = language.lexical.dictionary.words
+        search = weights.lm_weight, weights.word_penalty, asdict(limits)
+        self._key = fingerprint(_VERSION, member.key, language.key, search)
+        self._decoder = cache(
+            lambda: Decoder(language.lexical, member.model.tying, weights, limits)
+        )
+
+    def map(
+        self, task: Callable[[list[tuple[int, Lattice]]], R], features: Features
+    ) -> Iterator[R]:
+        """Give `task` each shard's lattices, with their utterances' places."""
+
+        def run(shard: Shard) -> R:
+            key = fingerprint(self._key, features.speech.key, shard.places)
+            lattices = stored(self._artefacts, Lattices, key, lambda: self._decode(features, shard))
+            return task(list(zip(shard.places.tolist(), lattices, strict=True)))
+
+        return self._workers.map(run, features.speech.shards)
+
+    def hypotheses(self, features: Features, weights: Weights, nbest: int) -> list[Hypothesis]:
+        """Return one for each utterance, in the order of their places."""
+
+        def read(lattices: Sequence[tuple[int, Lattice]]) -> list[Hypothesis]:
+            return [read_hypothesis(each, weights, self._words, nbest) for _, each in lattices]
+
+        return [hypothesis for part in self.map(read, features) for hypothesis in part]
+
+    def _decode(self, features: Features, shard: Shard) -> Lattices:
+        values, lattices = features.read(shard), []
+        for start, end in pairwise(shard.first):
+            self._workers.progress.pulse()
+            lattices.append(self._decoder().recognise(self._model, values[start:end]))
+        return Lattices.of(lattices)

@@ -1,0 +1,64 @@
+"""The ensemble so far: its members' hypotheses, combined and scored on each split."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from hearwood.engine.combination.rover import rover, tune_rover
+from hearwood.engine.combination.voting import fit_vote_weights, vote
+from hearwood.engine.hypotheses import Hypothesis, Words
+from hearwood.engine.scoring.errors import ErrorCounts, count_all
+
+
+class Standings:
+    """Everything that is tuned or chosen here is tuned or chosen on dev."""
+
+    def __init__(self, references: Mapping[str, Sequence[Words]]) -> None:
+        self._references = references
+        self._members: dict[str, list[Sequence[Hypothesis]]] = {split: [] for split in references}
+        self._vote_weights: list[float] = []
+        self._test_words: dict[str, list[Words]] = {}
+        self.rounds: list[dict[str, Any]] = []
+
+    def add(
+        self, heard: Mapping[str, Sequence[Hypothesis]], vote_weight: float | None, notes: Any
+    ) -> None:
+        """Take in a member. Without a `vote_weight`, all the votes' weights are fitted anew."""
+        for split, hypotheses in heard.items():
+            self._members[split].append(hypotheses)
+        dev = self._members["dev"], self._references["dev"]
+        fitted = (
+            fit_vote_weights(*dev) if vote_weight is None else (*self._vote_weights, vote_weight)
+        )
+        self._vote_weights = list(fitted)
+        settings = tune_rover(*dev)
+        row: dict[str, Any] = {"round": len(self.rounds) + 1}
+        for split, members in self._members.items():
+            outputs = {
+                "member": [hypothesis.words for hypothesis in members[-1]],
+                "vote": vote(members),
+                "weighted_vote": vote(members, self._vote_weights),
+                "rover": [hypothesis.words for hypothesis in rover(members, settings)],
+            }
+            row[split] = {name: self._wer(split, words) for name, words in outputs.items()}
+            if split == "test":
+                self._test_words = outputs
+        tuned = {"vote_weights": self._vote_weights, "rover": asdict(settings)}
+        self.rounds.append(row | {"details": notes | tuned})
+
+    def winner(self) -> tuple[dict[str, Any], list[Words]]:
+        """Return the best on dev of the whole ensemble's combinations, with its words for test.
+
+        The first member alone wins only if it beats them all.
+        """
+        first, last = self.rounds[0], self.rounds[-1]
+        entrants = [(last, name) for name in ("rover", "weighted_vote", "vote")]
+        entrants.insert(0 if first is last else len(entrants), (first, "member"))
+        row, name = min(entrants, key=lambda entrant: entrant[0]["dev"][entrant[1]])
+        alone = [hypothesis.words for hypothesis in self._members["test"][0]]
+        result = {"combination": name, "round": row["round"], "wer": row["test"][name]}
+        return result, alone if name == "member" else self._test_words[name]
+
+    def _wer(self, split: str, hypotheses: Sequence[Words]) -> float:
+        total = sum(count_all(self._references[split], hypotheses), ErrorCounts())
+        return round(100 * total.errors / max(1, total.words), 2)

@@ -1,0 +1,110 @@
+"""An experiment's words: how they are spoken, and which may follow which."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from hearwood.engine.acoustic.dictionary import Dictionary, number_words
+from hearwood.engine.arrays import Longs
+from hearwood.engine.corpus.lexicon import Lexicon, spell
+from hearwood.engine.corpus.marks import is_filler
+from hearwood.engine.corpus.utterance import Utterance
+from hearwood.engine.decoding.lexical_tree import LexicalTree, build_lexical_tree
+from hearwood.engine.errors import InputError
+from hearwood.engine.experiment.inputs import Inputs
+from hearwood.engine.hypotheses import Words
+from hearwood.engine.language.arpa import read_arpa
+from hearwood.engine.language.kneser_ney import read_sentences, train_kneser_ney
+from hearwood.engine.language.ngram import NgramModel
+from hearwood.engine.packing import pack, stored
+from hearwood.engine.textfiles import fold
+from hearwood.storage.artefacts import Artefacts, fingerprint
+
+_VERSION = 1
+_FOLDS = 4
+
+
+@dataclass(frozen=True)
+class Language:
+    """A lexical tree, with a key that stands for it in the names of artefacts."""
+
+    lexical: LexicalTree
+    key: str
+
+
+def sentences_of(utterances: Iterable[Utterance]) -> list[Words]:
+    return [tuple(map(fold, utterance.words)) for utterance in utterances]
+
+
+class Vocabulary:
+    """Reads or trains the language model, and numbers the words for training and for search."""
+
+    def __init__(self, inputs: Inputs, artefacts: Artefacts) -> None:
+        self._inputs, self._artefacts = inputs, artefacts
+        self._settings = inputs.experiment.language_model
+        sentences = sentences_of(inputs.train)
+        counts = Counter(chain.from_iterable(sentences))
+        # Commonest first, since the first of two homophones wins a tie.
+        self._trained = sorted(counts, key=lambda word: (-counts[word], word))
+        self.training = number_words(self._pronounce(self._trained))
+        model, key = self._language_model(sentences)
+        words = dict.fromkeys([*self._trained, *model.words])
+        spoken = self._pronounce(w for w in words if w in model.word_ids and not is_filler(w))
+        self.dictionary: Dictionary = number_words(spoken, self.training.phones)
+        if not spoken.keys() & counts.keys():
+            raise InputError(
+                f"language_model: {self._settings.arpa or self._settings.text[0]} has none of "
+                f"the training set's words, such as {self._trained[0]!r}."
+            )
+        self.language = self._joined(model, key)
+
+    def unseen_by(self, sentences: Sequence[Words]) -> list[tuple[Longs, Language]]:
+        """Cut the training set into parts, each with a language model that has not seen it.
+
+        A model that knows the transcripts by heart would hide the errors that a method feeds on.
+        """
+        places = np.arange(len(sentences))
+        if self._inputs.language_digests or self._inputs.experiment.ensemble.literal:
+            return [(places, self.language)]
+        parts = []
+        for part in np.array_split(places, min(_FOLDS, len(places))):
+            others = [*sentences[: part[0]], *sentences[part[-1] + 1 :]]
+            parts.append((part, self._joined(*self._language_model(others or sentences))))
+        return parts
+
+    def sound_alikes(self) -> dict[str, str]:
+        """Map each word to the first that has the very same pronunciations."""
+        dictionary, first = self.dictionary, dict[object, str]()
+        return {
+            word: first.setdefault(
+                frozenset(dictionary.prons[p] for p in dictionary.prons_of(i)), word
+            )
+            for word, i in dictionary.word_ids.items()
+        }
+
+    def _pronounce(self, words: Iterable[str]) -> Lexicon:
+        lexicon = self._inputs.lexicon
+        if lexicon is None:
+            return {word: (spell(word),) for word in words}
+        return {word: lexicon[word] for word in words if word in lexicon}
+
+    def _language_model(self, sentences: Sequence[Words]) -> tuple[NgramModel, str]:
+        settings, digests = self._settings, self._inputs.language_digests
+        if arpa := settings.arpa:
+            key = fingerprint(_VERSION, digests)
+            return stored(self._artefacts, NgramModel, key, lambda: read_arpa(arpa)), key
+        known = [*self._trained, *sorted(self._inputs.lexicon or ())]
+        key = fingerprint(_VERSION, digests or sorted(sentences), settings.order, known)
+
+        def train() -> NgramModel:
+            text = read_sentences(settings.text) if settings.text else sorted(sentences)
+            return train_kneser_ney(text, settings.order, known)
+
+        return stored(self._artefacts, NgramModel, key, train), key
+
+    def _joined(self, model: NgramModel, key: str) -> Language:
+        lexical = build_lexical_tree(self.dictionary, model)
+        return Language(lexical, fingerprint(key, pack(self.dictionary)))
