@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSplitter, QWidget
 from hearwood.gui import wording
 from hearwood.gui.monitor import Monitor
 from hearwood.gui.schema import tabulate
-from hearwood.gui.tables import Table
+from hearwood.gui.tables import SettingsTable
 from hearwood.gui.wer_plot import Legend, WerPlot, split_switch, wer_range
 from hearwood.gui.widgets import PAGE_MARGINS, Choice, Line, card, column, label, row
 from hearwood.storage.runs import Run, Status
@@ -42,7 +42,7 @@ class ComparePage(QWidget):
         self.sides = (Side("Left run"), Side("Right run"))
         self.split = split_switch()
         self.legend = Legend()
-        self.differences = Table()
+        self.differences = SettingsTable(values=2)
         self.differences.setMinimumHeight(60)
         self._heading = label(role="heading")
 

@@ -13,7 +13,7 @@ from hearwood.gui import wording
 from hearwood.gui.background import Background
 from hearwood.gui.monitor import Monitor
 from hearwood.gui.schema import tabulate
-from hearwood.gui.tables import RoundsTable, Table
+from hearwood.gui.tables import RoundsTable, SettingsTable
 from hearwood.gui.wer_plot import Legend, WerPlot, split_switch, wer_range
 from hearwood.gui.widgets import (
     PAGE_MARGINS,
@@ -116,7 +116,7 @@ class RunPage(QWidget):
 
     def _make_details(self) -> QWidget:
         self.log = styled(QPlainTextEdit(readOnly=True, placeholderText="Nothing yet."), "log")
-        self.settings = Table()
+        self.settings = SettingsTable(values=1)
         self.settings.horizontalHeader().hide()
         views = {"log": self.log, "settings": self.settings}
         stack = QStackedWidget()

@@ -68,6 +68,16 @@ class Table(QTableWidget):
         QApplication.clipboard().setText("\n".join(map("\t".join, lines.values())))
 
 
+class SettingsTable(Table):
+    """Settings' titles, and the rest of the room for their values, which may be long paths."""
+
+    def __init__(self, values: int) -> None:
+        super().__init__()
+        self.setColumnCount(1 + values)
+        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        self.horizontalHeader().setMinimumSectionSize(220)
+
+
 class RoundsTable(Table):
     """The plot's numbers. The combination that won on dev is in bold."""
 
@@ -76,6 +86,7 @@ class RoundsTable(Table):
     def __init__(self) -> None:
         super().__init__()
         self._headers = ["Round", *COMBINATIONS.values()]
+        self._scrolled_for: object = None
         self.fill(self._headers, [])
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
@@ -92,3 +103,7 @@ class RoundsTable(Table):
             rows.append([str(each["round"]), *(wording.rate(rates.get(k)) for k in COMBINATIONS)])
             bold += [(y, x) for x, k in enumerate(COMBINATIONS, 1) if (each["round"], k) == won]
         self.fill(self._headers, rows, bold)
+        # The winner, or else the newest round, comes into view once; then the reader may scroll.
+        if rows and (news := (run.id, len(rows), won)) != self._scrolled_for:
+            self._scrolled_for = news
+            self.scrollTo(self.model().index(bold[0][0] if bold else len(rows) - 1, 0))
