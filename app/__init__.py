@@ -1,19 +1,31 @@
-"""Hearwood: a workbench for ensembles in speech recognition.
-
->>> import hearwood
->>> run = hearwood.run("experiment.toml")  # doctest: +SKIP
->>> run.result["wer"]  # doctest: +SKIP
-"""
+"""Hearwood: a workbench for ensembles in speech recognition. See docs/api.md."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hearwood.api import *  # noqa: F403
+    from hearwood.engine.errors import InputError as InputError
+    from hearwood.engine.progress import Cancelled as Cancelled
+    from hearwood.experiments import run as run
+    from hearwood.recogniser import Recogniser as Recogniser
+    from hearwood.resources import DEMO_EXPERIMENT as DEMO_EXPERIMENT
+    from hearwood.storage.errors import WorkspaceError as WorkspaceError
+    from hearwood.storage.workspace import Workspace as Workspace
+
+# Each name loads on first use, so that importing a part of the package does not load it all.
+_HOMES = {
+    "Cancelled": "engine.progress",
+    "DEMO_EXPERIMENT": "resources",
+    "InputError": "engine.errors",
+    "Recogniser": "recogniser",
+    "Workspace": "storage.workspace",
+    "WorkspaceError": "storage.errors",
+    "run": "experiments",
+}
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    # The API loads on first use, so that importing a part of the package does not load it all.
-    if name in {"api", "cli", "engine", "gui", "resources", "storage", "terminal"}:
-        return import_module(f"hearwood.{name}")
-    return getattr(import_module("hearwood.api"), name)
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hearwood' has no attribute {name!r}")
+    return getattr(import_module(f"hearwood.{_HOMES[name]}"), name)

@@ -1,7 +1,8 @@
 """A run as a terminal shows it: progress on standard error, results on standard output."""
 
 import json
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from rich import box
@@ -9,19 +10,52 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from hearwood.engine.experiment.report import COMBINATIONS, SPLITS
+from hearwood.engine.experiment.report import COMBINATIONS, SET_ASIDE, SPLITS
 from hearwood.storage.runs import Run
+
+
+def _progress_bar() -> Progress:
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    stage = TextColumn("{task.description}", markup=False)
+    return Progress(
+        *(BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), stage),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        redirect_stdout=sys.stdout.isatty(),
+    )
+
+
+class Batch:
+    """A bar over some recordings. Going through it yields their names."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names, self._done, self._bar = names, 0, _progress_bar()
+        self._task = self._bar.add_task("Loading the recogniser", total=len(names))
+
+    def __enter__(self) -> "Batch":
+        self._bar.start()
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+
+    def __iter__(self) -> Iterator[str]:
+        for number, name in enumerate(self._names):
+            self._done = number
+            yield name
+
+    def report(self, stage: str, done: float) -> None:
+        title = f"{self._names[self._done]} {stage}"
+        self._bar.update(self._task, completed=self._done + done, description=title)
 
 
 @contextmanager
 def live_progress() -> Iterator[Callable[[Run], None]]:
     """Yield a watcher that draws a bar or, in a log file, writes a line for each stage."""
-    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
-    stage = TextColumn("{task.description}", markup=False)
-    columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), stage
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    with _progress_bar() as bar:
+        console = bar.console
         task = bar.add_task("", total=1)
         told_stage, told_rounds = "", 0
 
@@ -45,7 +79,7 @@ def print_run(run: Run, as_json: bool) -> None:
         print(json.dumps(shown, indent=1))
         return
     console = Console(markup=False, highlight=False, emoji=False)
-    console.print(f"{run.name} (run {run.id}): word error rates in percent", style="bold")
+    console.print(f"{run.name} (run {run.id}): WER in percent", style="bold")
     table = Table("Set", box=box.SIMPLE_HEAD)
     for label in ("Round", *COMBINATIONS.values()):
         table.add_column(label, justify="right")
@@ -62,5 +96,5 @@ def print_run(run: Run, as_json: bool) -> None:
         if result["set_aside"]:
             console.print(
                 f"Training utterances set aside: {result['set_aside']:,}. "
-                "They are listed in set_aside.txt, beside the hypotheses."
+                f"They are listed in {SET_ASIDE}, beside the hypotheses."
             )

@@ -11,6 +11,8 @@ Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Records = NDArray[Any]
+# Callers give a kernel's integers one width, since each other width would be compiled anew.
+Index = int | np.integer[Any]
 
 
 def offsets_of(lengths: ArrayLike) -> Longs:

@@ -20,6 +20,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Sums may be reordered so that loops vectorise, but infinities keep their meaning.
 _REORDER = {"reassoc", "contract", "nsz", "arcp"}
+_INNER = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "cache": False}
 
 
 def kernel(function: F) -> F:
@@ -40,9 +41,22 @@ def vector_kernel(function: F) -> F:
     return _compile(function, _nrt=False, fastmath=_REORDER)
 
 
+def inner_kernel(function: F) -> F:
+    """Compile a tight kernel into the kernels that call it. Python cannot call it.
+
+    A real call would copy every field of every array among its arguments.
+    """
+    return _compile(function, **_INNER)
+
+
+def inner_vector_kernel(function: F) -> F:
+    """Compile an inner kernel whose floating-point sums may be reordered."""
+    return _compile(function, **_INNER, fastmath=_REORDER)
+
+
 @contextmanager
 def watch_compilation(notify: Callable[[str], None]) -> Iterator[None]:
-    """Call `notify` with a kernel's name when it starts to compile, and with "" when all is done."""
+    """Call `notify` with a kernel's name when it starts to compile, and with "" afterwards."""
     compiling: list[str] = []
 
     class Listener(event.Listener):  # type: ignore[misc]
@@ -66,8 +80,8 @@ def _compile(function: F, **options: Any) -> F:
     others = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_cache_folder(Path(inspect.getfile(function)).parent))
     try:
-        decorate = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
-        return cast(F, decorate(function))
+        usual = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        return cast(F, numba.njit(**usual | options)(function))
     finally:
         numba.config.CACHE_DIR = others
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from types import UnionType
-from typing import Any, TypeVar, get_args, get_type_hints
+from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -12,39 +12,47 @@ from hearwood.storage.artefacts import Arrays, Artefacts
 T = TypeVar("T")
 
 
-def pack(value: Any, prefix: str = "") -> Arrays:
-    """Flatten a dataclass of arrays, numbers, tuples of words and such dataclasses."""
-    arrays: dict[str, Any] = {}
-    for field in fields(value):
-        name, item = prefix + field.name, getattr(value, field.name)
-        if is_dataclass(item):
-            arrays |= pack(item, f"{name}.")
-        elif isinstance(item, tuple):
-            arrays[name] = np.frombuffer("".join(f"{word}\n" for word in item).encode(), np.uint8)
-        elif item is not None:
-            arrays[name] = np.asarray(item)
-    return arrays
+def pack(value: Any, name: str = "") -> Arrays:
+    """Flatten a dataclass of arrays, numbers, text, tuples of words, lists and such dataclasses."""
+    if is_dataclass(value):
+        parts = {field.name: getattr(value, field.name) for field in fields(value)}
+    elif isinstance(value, list):
+        parts = {"count": len(value)} | {str(i): item for i, item in enumerate(value)}
+    elif isinstance(value, tuple):
+        return pack("".join(f"{word}\n" for word in value), name)
+    elif isinstance(value, str):
+        return {name: np.frombuffer(value.encode(), np.uint8)}
+    else:
+        return {} if value is None else {name: np.asarray(value)}
+    return {k: v for key, part in parts.items() for k, v in pack(part, _within(name, key)).items()}
 
 
-def unpack(kind: type[T], arrays: Arrays, prefix: str = "") -> T:
+def unpack(kind: type[T], arrays: Arrays) -> T:
     """Rebuild what `pack` flattened."""
-    values: dict[str, Any] = {}
-    for field, hint in get_type_hints(kind).items():
-        name = prefix + field
-        if isinstance(hint, UnionType):
-            if not any(key.startswith(name) for key in arrays):
-                values[field] = None
-                continue
-            hint = get_args(hint)[0]
-        if isinstance(hint, type) and is_dataclass(hint):
-            values[field] = unpack(hint, arrays, f"{name}.")
-        elif hint == tuple[str, ...]:
-            values[field] = tuple(arrays[name].tobytes().decode().split("\n")[:-1])
-        else:
-            values[field] = arrays[name] if arrays[name].ndim else arrays[name].item()
-    return kind(**values)
+    return cast(T, _rebuilt(kind, arrays, ""))
 
 
 def stored(artefacts: Artefacts, kind: type[T], key: str, make: Callable[[], T]) -> T:
     """Return the artefact with this key, and make it first if it is not there."""
     return unpack(kind, artefacts.obtain(kind.__name__.lower(), key, lambda: pack(make())))
+
+
+def _rebuilt(hint: Any, arrays: Arrays, name: str) -> Any:
+    if isinstance(hint, UnionType):
+        present = any(f"{key}.".startswith(f"{name}.") for key in arrays)
+        return _rebuilt(get_args(hint)[0], arrays, name) if present else None
+    if isinstance(hint, type) and is_dataclass(hint):
+        hints = get_type_hints(hint).items()
+        return hint(**{key: _rebuilt(each, arrays, _within(name, key)) for key, each in hints})
+    if get_origin(hint) is list:
+        places = range(int(arrays[f"{name}.count"]))
+        return [_rebuilt(get_args(hint)[0], arrays, f"{name}.{i}") for i in places]
+    if hint == tuple[str, ...]:
+        return tuple(_rebuilt(str, arrays, name).split("\n")[:-1])
+    if hint is str:
+        return arrays[name].tobytes().decode()
+    return arrays[name] if arrays[name].ndim else arrays[name].item()
+
+
+def _within(name: str, key: str) -> str:
+    return f"{name}.{key}" if name else key

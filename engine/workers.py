@@ -11,6 +11,7 @@ from typing import TypeVar
 import scipy.linalg  # noqa: F401  Kernels call SciPy's BLAS, which must be loaded to be limited.
 from threadpoolctl import threadpool_limits
 
+from hearwood.engine.errors import InputError
 from hearwood.engine.progress import Progress
 
 T = TypeVar("T")
@@ -39,6 +40,8 @@ class Workers:
 @contextmanager
 def local_workers(jobs: int | None = None, progress: Progress | None = None) -> Iterator[Workers]:
     """Open a pool of threads, by default one for each core that this process may use."""
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs: should be at least 1, not {jobs}")
     jobs = jobs or _usable_cores()
     pool = ThreadPoolExecutor(jobs)
     # BLAS's own threads would fight the pool's for the cores.

@@ -43,44 +43,47 @@ def written_whole(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def write_arrays(path: Path, kind: str, arrays: Arrays) -> None:
+    """Write an HDF5 file that is either whole or absent, with a checksum on every array."""
+    with written_whole(path) as scratch, h5py.File(scratch, "w", locking=False) as file:
+        file.attrs.update(kind=kind, format_version=FORMAT_VERSION)
+        for name, array in arrays.items():
+            file.create_dataset(name, data=array, **_layout(array))
+
+
+def read_arrays(path: Path, kind: str) -> Arrays:
+    """Read such a file whole. Raises OSError if it is absent, damaged or of another kind."""
+    try:
+        with h5py.File(path, "r", locking=False) as file:
+            if file.attrs["kind"] != kind:
+                raise OSError(f"{path} holds no {kind}")
+            if file.attrs["format_version"] > FORMAT_VERSION:
+                raise WorkspaceError(f"{path} was written by a newer Hearwood. Please upgrade.")
+            return {name: np.asarray(dataset[()]) for name, dataset in file.items()}
+    except (KeyError, RuntimeError, TypeError, ValueError) as error:
+        raise OSError(f"{path} is damaged: {error}") from None
+
+
+def _layout(array: NDArray[Any]) -> dict[str, object]:
+    if not array.ndim or not array.size:
+        return {}
+    rows = max(1, min(len(array), 2**20 // array[:1].nbytes))
+    # Tables over several axes repeat themselves. Other arrays are not worth the time.
+    compression = "gzip" if array.ndim > 3 else None
+    return {"chunks": (rows, *array.shape[1:]), "fletcher32": True, "compression": compression}
+
+
 class Artefacts:
     """A folder of artefacts. Resuming a run and sharing work are both a look-up here."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def path(self, kind: str, key: str) -> Path:
-        return self.folder / kind / f"{key}.h5"
-
     def obtain(self, kind: str, key: str, make: Callable[[], Arrays]) -> Arrays:
         """Return the stored arrays; make and store them first if they are absent or damaged."""
+        path = self.folder / kind / f"{key}.h5"
         with suppress(OSError):
-            return self.load(kind, key)
+            return read_arrays(path, kind)
         arrays = make()
-        self.save(kind, key, arrays)
+        write_arrays(path, kind, arrays)
         return arrays
-
-    def save(self, kind: str, key: str, arrays: Arrays) -> None:
-        with (
-            written_whole(self.path(kind, key)) as scratch,
-            h5py.File(scratch, "w", locking=False) as file,
-        ):
-            file.attrs.update(kind=kind, format_version=FORMAT_VERSION)
-            for name, array in arrays.items():
-                if array.ndim and array.size:
-                    rows = max(1, min(len(array), 2**20 // array[:1].nbytes))
-                    chunks = (rows, *array.shape[1:])
-                    file.create_dataset(name, data=array, chunks=chunks, fletcher32=True)
-                else:
-                    file.create_dataset(name, data=array)
-
-    def load(self, kind: str, key: str) -> Arrays:
-        """Read an artefact whole. Raises OSError if it is absent or damaged."""
-        path = self.path(kind, key)
-        try:
-            with h5py.File(path, "r", locking=False) as file:
-                if file.attrs["format_version"] > FORMAT_VERSION:
-                    raise WorkspaceError(f"{path} was written by a newer Hearwood. Please upgrade.")
-                return {name: np.asarray(dataset[()]) for name, dataset in file.items()}
-        except (KeyError, RuntimeError, TypeError, ValueError) as error:
-            raise OSError(f"{path} is damaged: {error}") from None

@@ -182,4 +182,5 @@ class Runs:
 
 def _run_from(row: sqlite3.Row) -> Run:
     fields = dict(row) | {name: json.loads(row[name]) for name in _JSON_COLUMNS}
-    return Run(**fields | {"status": Status(row["status"]), "cancelling": bool(row["cancelling"])})
+    fields.update(status=Status(row["status"]), cancelling=bool(row["cancelling"]))
+    return Run(**fields)

@@ -20,6 +20,7 @@ class Alignment:
 
     phones: Records
     durations: Ints
+    likelihood: float
 
     @property
     def contexts(self) -> Ints:
@@ -43,14 +44,16 @@ def align(
         last = _OUT_OF_ROOM
         while last == _OUT_OF_ROOM:
             steps = np.empty((room, 3), np.int32)
-            last = _viterbi(model.mixtures.scorer, graph, states, reach, features, beam, steps)
+            last, likelihood = _viterbi(
+                model.mixtures.scorer, graph, states, reach, features, beam, steps
+            )
             room *= 4
         if last >= 0:
             path = np.empty(len(features), np.int32)
             taken = steps[path[_trace_back(steps, last, path) :]]
             durations = np.diff(taken[:, 1], append=len(features)).astype(np.int32)
             phones = graph[taken[::STATES_PER_PHONE, 2]]
-            return Alignment(phones, durations.reshape(-1, STATES_PER_PHONE))
+            return Alignment(phones, durations.reshape(-1, STATES_PER_PHONE), likelihood)
     return None
 
 
@@ -66,8 +69,11 @@ def _viterbi(
     features: Floats,
     beam: float,
     steps: Ints,
-) -> int:
-    """Return the best path's last step, or -1. `reach` is one past each junction's last arc."""
+) -> tuple[int, float]:
+    """Return the best path's last step, or -1, and its score.
+
+    `reach` is one past the last arc that leaves each junction.
+    """
     scores, traces = _filled(states.size, -np.inf), np.empty(states.size, np.int32)
     waiting, waiting_traces = _filled(len(reach), -np.inf), np.empty(len(reach), np.int32)
     likelihoods, scored_at = _filled(len(scorer.first), 0.0), _filled(len(scorer.first), -1.0)
@@ -77,7 +83,7 @@ def _viterbi(
     low, high, used, floor = 0, reach[graph[0]["source"]], 0, -np.inf
     for frame in range(len(features)):
         if used + 3 * (high - low) > len(steps):
-            return _OUT_OF_ROOM
+            return _OUT_OF_ROOM, 0.0
         square(features[frame], squared)
         best, oldest = -np.inf, high
         for arc in range(low, high):
@@ -108,7 +114,7 @@ def _viterbi(
                 waiting[target], waiting_traces[target] = scores[3 * arc + 2], traces[3 * arc + 2]
                 high = max(high, reach[target])
     end = graph[-1]["target"]
-    return int(waiting_traces[end]) if waiting[end] > -np.inf else -1
+    return int(waiting_traces[end]) if waiting[end] > -np.inf else -1, waiting[end]
 
 
 @kernel

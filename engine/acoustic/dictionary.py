@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from hearwood.engine.arrays import Floats, Ints, offsets_of
+from hearwood.engine.corpus.lexicon import Lexicon
 from hearwood.engine.errors import InputError
 
 # Silence is phone 0, and the one pronunciation, number 0, of word 0.
@@ -48,6 +49,11 @@ class Dictionary:
     def prons(self) -> list[tuple[int, ...]]:
         phones = self.pron_phones.tolist()
         return [tuple(phones[start:end]) for start, end in pairwise(self.first_phone.tolist())]
+
+    def as_lexicon(self) -> Lexicon:
+        spelled = [tuple(self.phones[phone] for phone in pron) for pron in self.prons]
+        spans = pairwise(self.first_pron[1:].tolist())
+        return {w: tuple(spelled[a:b]) for w, (a, b) in zip(self.words[1:], spans, strict=True)}
 
     def prons_of(self, word: int) -> range:
         return range(self.first_pron[word], self.first_pron[word + 1])

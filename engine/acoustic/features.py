@@ -26,22 +26,21 @@ class Features:
     """A view of speech through a (SPLICED, dimensions) projection.
 
     `transforms`, if given, holds a (dimensions + 1, dimensions) affine map for each speaker, which
-    follows the projection. Shards stay in memory up to a fixed budget; the rest are read anew.
+    follows the projection. With `cache`, shards stay in memory up to a fixed budget.
     """
 
-    def __init__(self, speech: Speech, projection: Floats, transforms: Floats | None = None):
+    def __init__(
+        self,
+        speech: Speech,
+        projection: Floats,
+        transforms: Floats | None = None,
+        cache: bool = True,
+    ) -> None:
         self.speech, self.projection, self.transforms = speech, projection, transforms
         self.dimensions: int = projection.shape[1]
         self._cache: dict[Shard, Floats] = {}
         sizes = np.cumsum([shard.frames * self.dimensions * 4 for shard in speech.shards])
-        self._cacheable = set(speech.shards[: np.searchsorted(sizes, _CACHE_BYTES)])
-
-    def cached(self, shard: Shard) -> Floats:
-        """Return `self.read(shard)`, and keep it for later passes if there is room."""
-        values = self.read(shard)
-        if shard in self._cacheable:
-            self._cache[shard] = values
-        return values
+        self._cacheable = set(speech.shards[: np.searchsorted(sizes, _CACHE_BYTES * cache)])
 
     def read(self, shard: Shard) -> Floats:
         """Return a shard's (frames, dimensions) features."""
@@ -55,11 +54,13 @@ class Features:
             if self.transforms is not None:
                 transform = self.transforms[speaker]
                 values[start:end] = values[start:end] @ transform[:-1] + transform[-1]
+        if shard in self._cacheable:
+            self._cache[shard] = values
         return values
 
-    def of(self, speech: Speech) -> "Features":
+    def of(self, speech: Speech, cache: bool = False) -> "Features":
         """Return the same view of a selection from this speech."""
-        return Features(speech, self.projection, self.transforms)
+        return Features(speech, self.projection, self.transforms, cache)
 
 
 def splice(speech: Speech, shard: Shard) -> Iterator[Floats]:

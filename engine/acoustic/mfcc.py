@@ -1,5 +1,6 @@
 """Mel-frequency cepstra: 25 ms windows, a hundred a second."""
 
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import numpy as np
@@ -34,6 +35,16 @@ def mfcc(samples: Floats, rate: int) -> Floats:
         parts = fft.rfft(padded[: len(block)]).view(np.float32)
         energies[start : start + len(block)] = np.square(parts, out=parts) @ filters
     return np.asarray(np.log(energies + _POWER_FLOOR) @ cosines)
+
+
+def stream_mfcc(blocks: Iterable[Floats], rate: int) -> Iterator[Floats]:
+    """Yield the cepstra of a recording that comes in blocks."""
+    left_over = np.empty(0, np.float32)
+    for block in blocks:
+        samples = np.concatenate([left_over, block])
+        cepstra = mfcc(samples, rate)
+        left_over = samples[len(cepstra) * (rate // FRAMES_PER_SECOND) :]
+        yield cepstra
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hearwood.engine.arrays import Floats, Ints
-from hearwood.engine.kernels import kernel, vector_kernel
+from hearwood.engine.kernels import inner_vector_kernel, kernel, vector_kernel
 
 # A product of this many Gaussians with a block of frames stays in the second-level cache.
 _GAUSSIANS_AT_ONCE = 256
@@ -77,7 +77,7 @@ def _score_states(scorer: Scorer, squared: Floats, products: Floats, scores: Flo
         state = end
 
 
-@vector_kernel
+@inner_vector_kernel
 def _add_up(products: Floats, constants: Floats, total: Floats, peak: Floats) -> None:
     """Leave in `peak` the logarithm of each column's sum of exponentials."""
     for frame in range(len(peak)):
@@ -95,7 +95,7 @@ def _add_up(products: Floats, constants: Floats, total: Floats, peak: Floats) ->
         peak[frame] += _quick_log(total[frame])
 
 
-@vector_kernel
+@inner_vector_kernel
 def _quick_exp(x: np.float32) -> np.float32:
     """Return exp(x) for x ≤ 0, to 1e-4. Unlike the library's, it vectorises."""
     z = (x if x > np.float32(-16) else np.float32(-16)) * np.float32(1 / 16)
@@ -105,7 +105,7 @@ def _quick_exp(x: np.float32) -> np.float32:
     return y
 
 
-@vector_kernel
+@inner_vector_kernel
 def _quick_log(x: np.float32) -> np.float32:
     """Return log(x) for x from 1 to about 50, by the series for artanh."""
     root = np.sqrt(np.sqrt(x))
@@ -125,7 +125,7 @@ def _transpose(source: Floats, target: Floats) -> None:
                 line[row] = rows[row, frame]
 
 
-@vector_kernel
+@inner_vector_kernel
 def square(frame: Floats, squared: Floats) -> None:
     """Write [x, x²]."""
     upper = squared[len(frame) :]
@@ -133,7 +133,7 @@ def square(frame: Floats, squared: Floats) -> None:
         squared[d], upper[d] = frame[d], frame[d] * frame[d]
 
 
-@vector_kernel
+@inner_vector_kernel
 def score_frame(scorer: Scorer, state: int, squared: Floats, posteriors: Floats) -> np.float32:
     """Return one state's log-likelihood of [x, x²], and write its Gaussians' posteriors."""
     base, size = scorer.first[state], scorer.first[state + 1] - scorer.first[state]

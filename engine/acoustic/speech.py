@@ -1,14 +1,15 @@
 """A set of utterances, cut into shards whose features are streamed from the workspace."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
 
+from hearwood.engine.acoustic.loudness import talking
 from hearwood.engine.acoustic.mfcc import CEPSTRA, FRAMES_PER_SECOND, mfcc
-from hearwood.engine.arrays import Flags, Floats, Ints, Longs, offsets_of
+from hearwood.engine.arrays import Doubles, Flags, Floats, Ints, Longs, offsets_of
 from hearwood.engine.corpus.audio import read_audio
 from hearwood.engine.corpus.utterance import Utterance
 from hearwood.engine.packing import stored
@@ -27,6 +28,10 @@ class Cepstra:
 
     values: Floats
     first: Longs
+
+    @classmethod
+    def of(cls, parts: Sequence[Floats]) -> "Cepstra":
+        return cls(np.concatenate(parts), offsets_of([len(part) for part in parts]))
 
     def split(self) -> list[Floats]:
         return [self.values[start:end] for start, end in pairwise(self.first)]
@@ -52,96 +57,111 @@ class Shard:
 
 @dataclass(frozen=True, eq=False)
 class Speech:
-    """Utterances in order of speaker. `means` is each speaker's (CEPSTRA,) mean while talking."""
+    """Utterances in order of speaker.
 
-    utterances: list[Utterance]
+    `means` is each speaker's (CEPSTRA,) mean while talking, and `silent` marks the utterances in
+    which nobody talks. `key` stands for it all in the names of artefacts.
+    """
+
     shards: list[Shard]
     means: Floats
-    key: str
+    silent: Flags
+    key: str = ""
+
+    def __len__(self) -> int:
+        return len(self.silent)
 
     @cached_property
     def lengths(self) -> Longs:
         """Each utterance's number of frames; zero for those that `select` left out."""
-        lengths = np.zeros(len(self.utterances), np.int64)
+        lengths = np.zeros(len(self), np.int64)
         for shard in self.shards:
             lengths[shard.places] = np.diff(shard.first)
         return lengths
 
     @cached_property
     def places(self) -> Longs:
-        return np.concatenate([shard.places for shard in self.shards])
+        return np.concatenate([np.empty(0, np.int64), *(shard.places for shard in self.shards)])
 
     def select(self, places: Longs) -> "Speech":
         """Return a view of some utterances, which keep their places and speakers."""
-        parts = [(shard, np.flatnonzero(np.isin(shard.places, places))) for shard in self.shards]
+        wanted = np.zeros(len(self), bool)
+        wanted[places] = True
+        parts = [(shard, np.flatnonzero(wanted[shard.places])) for shard in self.shards]
         shards = [_part_of(shard, rows) for shard, rows in parts if len(rows)]
-        return Speech(self.utterances, shards, self.means, fingerprint(self.key, np.sort(places)))
+        return replace(self, shards=shards, key=fingerprint(self.key, wanted))
 
     def sample(self, seconds: float) -> "Speech":
         """Return a view of about this much speech, spread evenly over the speakers."""
-        share = seconds * FRAMES_PER_SECOND / max(1, self.lengths.sum())
-        if share >= 1:
-            return self
-        count = max(1, round(share * len(self.places)))
-        return self.select(self.places[np.arange(count) * len(self.places) // count])
+        chosen = self._thinned(self.places, seconds)
+        return self if len(chosen) == len(self.places) else self.select(chosen)
+
+    def sample_each_speaker(self, seconds: float) -> "Speech":
+        """Return a view with at most about this much of every speaker."""
+        speakers = np.concatenate([shard.speakers for shard in self.shards])
+        groups = np.split(self.places, np.flatnonzero(np.diff(speakers)) + 1)
+        return self.select(np.concatenate([self._thinned(group, seconds) for group in groups]))
+
+    def _thinned(self, places: Longs, seconds: float) -> Longs:
+        share = min(1, seconds * FRAMES_PER_SECOND / max(1, self.lengths[places].sum()))
+        count = max(1, round(share * len(places)))
+        return places[np.arange(count) * len(places) // count]
 
 
 def extract(
     utterances: Sequence[Utterance], rate: int, artefacts: Artefacts, workers: Workers
 ) -> Speech:
-    """Compute the cepstra that the workspace does not hold yet."""
-    ordered = sorted(utterances, key=lambda utterance: (utterance.speaker, utterance.id))
-    speakers = np.unique([each.speaker for each in ordered], return_inverse=True)[1]
-    ends = np.cumsum([each.seconds for each in ordered])
+    """Compute the cepstra that the workspace lacks. Each speaker's utterances stand together."""
+    speakers = np.unique([each.speaker for each in utterances], return_inverse=True)[1]
+
+    def load(places: Longs) -> Cepstra:
+        mine = [utterances[place] for place in places]
+
+        def compute() -> Cepstra:
+            return Cepstra.of([mfcc(read_audio(each.audio, rate), rate) for each in mine])
+
+        key = fingerprint(_VERSION, rate, [each.digest for each in mine])
+        return stored(artefacts, Cepstra, key, compute)
+
+    speech = shard_speech(speakers, [each.seconds for each in utterances], load, workers)
+    key = fingerprint(_VERSION, rate, [each.digest for each in utterances], speakers)
+    return replace(speech, key=key)
+
+
+def shard_speech(
+    speakers: Longs, seconds: Sequence[float], load: Callable[[Longs], Cepstra], workers: Workers
+) -> Speech:
+    """Cut utterances into shards. `load` gives the cepstra of the utterances at some places."""
+    if (np.diff(speakers) < 0).any():
+        raise ValueError("utterances must be in order of speaker")
+    ends = np.cumsum(seconds)
     shard_of = ends // np.clip(ends[-1] / _SHARDS_WANTED + 0.01, *_SHARD_SECONDS)
 
-    def prepare(places: Longs) -> tuple[Shard, Floats]:
-        mine = [ordered[place] for place in places]
-        key = fingerprint(_VERSION, rate, [each.digest for each in mine])
+    def prepare(places: Longs) -> tuple[Shard, Doubles]:
+        cepstra = load(places)
+        shard = Shard(
+            places, speakers[places].astype(np.int32), cepstra.first, partial(load, places)
+        )
+        return shard, np.stack([_sum_while_talking(frames) for frames in cepstra.split()])
 
-        def load() -> Cepstra:
-            return stored(artefacts, Cepstra, key, lambda: _compute(mine, rate))
-
-        cepstra = load()
-        sums = np.stack([_sum_while_talking(frames) for frames in cepstra.split()])
-        return Shard(places, speakers[places].astype(np.int32), cepstra.first, load), sums
-
-    groups = np.split(np.arange(len(ordered)), np.flatnonzero(np.diff(shard_of)) + 1)
-    shards, sums = zip(*workers.map(prepare, groups), strict=True)
-    totals = np.zeros((speakers.max() + 1, CEPSTRA + 1))
-    np.add.at(totals, speakers, np.concatenate(sums))
+    groups = np.split(np.arange(len(speakers)), np.flatnonzero(np.diff(shard_of)) + 1)
+    shards, parts = zip(*workers.map(prepare, groups), strict=True)
+    sums, totals = np.concatenate(parts), np.zeros((speakers.max() + 1, CEPSTRA + 1))
+    np.add.at(totals, speakers, sums)
     means = (totals[:, :-1] / np.maximum(1, totals[:, -1:])).astype(np.float32)
-    key = fingerprint(_VERSION, rate, [each.digest for each in ordered], speakers)
-    return Speech(ordered, list(shards), means, key)
-
-
-def _compute(utterances: Sequence[Utterance], rate: int) -> Cepstra:
-    return _joined([mfcc(read_audio(each.audio, rate), rate) for each in utterances])
-
-
-def _joined(parts: Sequence[Floats]) -> Cepstra:
-    return Cepstra(np.concatenate(parts), offsets_of([len(part) for part in parts]))
+    return Speech(list(shards), means, silent=sums[:, -1] == 0)
 
 
 def _part_of(shard: Shard, rows: Longs) -> Shard:
     def load() -> Cepstra:
         whole = shard.load().split()
-        return _joined([whole[row] for row in rows])
+        return Cepstra.of([whole[row] for row in rows])
 
     first = offsets_of(np.diff(shard.first)[rows])
     return Shard(shard.places[rows], shard.speakers[rows], first, load)
 
 
-def louder_than_pauses(loudness: Floats) -> Flags:
-    """Guess which of an utterance's frames hold speech."""
-    if not len(loudness):
-        return np.zeros(0, bool)
-    ordered = np.sort(loudness)
-    quiet, loud = ordered[len(ordered) // 20], ordered[-1 - len(ordered) // 50]
-    return np.asarray(loudness > quiet + 0.25 * (loud - quiet))
-
-
-def _sum_while_talking(frames: Floats) -> Floats:
+def _sum_while_talking(frames: Floats) -> Doubles:
     # A mean over all frames would depend on how tightly the recordings were cut.
-    talking = louder_than_pauses(frames[:, 0]).astype(np.float32)
-    return np.append(talking @ frames, talking.sum())
+    spoken = frames[talking(frames[:, 0])]
+    return np.append(spoken.sum(axis=0, dtype=float), len(spoken))

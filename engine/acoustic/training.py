@@ -1,5 +1,6 @@
 """Training a triphone model on weighted, aligned speech."""
 
+from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +13,9 @@ from hearwood.engine.acoustic.tree import grow_tree
 from hearwood.engine.arrays import Doubles, Ints, Longs
 
 _FRAMES_PER_STATE = 750
-_FRAMES_PER_GAUSSIAN = 125
+# Gaussians grow more slowly than the data: this many for an hour, times hours to a power.
+_GAUSSIANS_FOR_AN_HOUR, _GROWTH = 4000, 0.8
+_FRAMES_AN_HOUR = 360_000
 # Past this much speech, larger models cost more in time and memory than they gain.
 _FRAMES_FOR_FULL_SIZE = 4_000_000
 # Mixtures grow during this share of the passes, and settle during the rest.
@@ -28,24 +31,43 @@ class Size:
     scale: float = 1.0
 
     def resolve(self, frames: float) -> tuple[int, int]:
-        frames = self.scale * min(frames, _FRAMES_FOR_FULL_SIZE)
-        states = self.states or round(frames / _FRAMES_PER_STATE)
-        gaussians = self.gaussians or round(frames / _FRAMES_PER_GAUSSIAN)
+        frames = min(frames, _FRAMES_FOR_FULL_SIZE)
+        usual = _GAUSSIANS_FOR_AN_HOUR * (frames / _FRAMES_AN_HOUR) ** _GROWTH
+        states = self.states or round(self.scale * frames / _FRAMES_PER_STATE)
+        gaussians = self.gaussians or round(self.scale * usual)
         return min(states, gaussians), gaussians
 
 
+@dataclass(frozen=True)
+class Schedule:
+    """How many passes to make, and before which of them to realign or to transform the features."""
+
+    passes: int = 20
+    realign_at: Container[int] = (8, 16)
+    transform: Callable[[AcousticModel, Aligned], tuple[AcousticModel, Aligned]] | None = None
+    transform_at: Container[int] = ()
+    random_tree: bool = False
+
+
 def train_triphones(
-    data: Aligned, size: Size, rng: Generator, passes: int = 20, realign_every: int = 8
+    data: Aligned, size: Size, schedule: Schedule, rng: Generator
 ) -> tuple[AcousticModel, Aligned]:
     """Grow a tree and its mixtures. Returns the model and the latest alignment."""
-    states, gaussians = size.resolve(data.effective_frames())
+    data.require_frames()
+    states, gaussians = size.resolve(float(data.usable() @ (data.weights > 0)))
     with data.workers.progress.stage("", 0.15):
         contexts, statistics = _context_statistics(data)
-        tying = grow_tree(len(data.transcripts.dictionary.phones), contexts, statistics, states)
+        tying = grow_tree(
+            len(data.transcripts.dictionary.phones),
+            contexts,
+            statistics,
+            states,
+            rng if schedule.random_tree else None,
+        )
         by_state = np.zeros((tying.max() + 1, statistics.shape[1]))
         np.add.at(by_state, tying.ravel()[contexts], statistics)
     model = AcousticModel(tying, estimate(by_state))
-    return refine(model, data, gaussians, rng, passes, realign_every)
+    return refine(model, data, gaussians, schedule, rng)
 
 
 def single_gaussians(data: Aligned, tying: Ints) -> AcousticModel:
@@ -62,17 +84,18 @@ def refine(
     model: AcousticModel,
     data: Aligned,
     gaussians: int,
+    schedule: Schedule,
     rng: Generator,
-    passes: int,
-    realign_every: int,
 ) -> tuple[AcousticModel, Aligned]:
     """Run passes of expectation-maximisation while the mixtures grow to `gaussians`."""
-    start = len(model.mixtures.weights)
+    start, passes = len(model.mixtures.weights), schedule.passes
     growing = max(1, round(_GROWING_SHARE * passes))
     for number in data.workers.progress.steps(range(1, passes + 1)):
-        if number % realign_every == 0:
+        if number in schedule.realign_at:
             data = data.realigned(model)
-            data.effective_frames()
+            data.require_frames()
+        if schedule.transform and number in schedule.transform_at:
+            model, data = schedule.transform(model, data)
         model, frames = reestimate(model, data)
         if number <= growing and number < passes:
             total = round(start + (gaussians - start) * number / growing)

@@ -8,16 +8,20 @@ from typing import TypeVar
 import numpy as np
 
 from hearwood.engine.acoustic.alignment import align
-from hearwood.engine.acoustic.dictionary import Dictionary
+from hearwood.engine.acoustic.dictionary import PAUSE, Dictionary, context_of
 from hearwood.engine.acoustic.features import Features
 from hearwood.engine.acoustic.model import AcousticModel
 from hearwood.engine.acoustic.speech import Shard
 from hearwood.engine.acoustic.transcript_graph import transcript_graph
-from hearwood.engine.arrays import Doubles, Floats, Ints, Records
+from hearwood.engine.arrays import Doubles, Floats, Ints, Longs, Records
 from hearwood.engine.errors import InputError
 from hearwood.engine.workers import Workers
 
 R = TypeVar("R")
+NOTHING_ALIGNED = (
+    "corpus.train: none of the training utterances could be aligned with its transcript. Check "
+    "that the audio holds speech, and that it belongs with the transcripts and the lexicon."
+)
 
 
 class Transcripts:
@@ -63,7 +67,7 @@ class Aligned:
         def run(pair: tuple[Shard, Ints]) -> R:
             shard, contexts = pair
             weights = shard.per_frame(self.weights) * (contexts >= 0)
-            return task(Block(shard, self.features.cached(shard), contexts, weights))
+            return task(Block(shard, self.features.read(shard), contexts, weights))
 
         pairs = zip(self.features.speech.shards, self.contexts, strict=True)
         return self.workers.map(run, list(pairs))
@@ -75,23 +79,22 @@ class Aligned:
             total += part
         return total
 
+    def talking(self, block: Block) -> Longs:
+        """Return the numbers of a block's frames that are aligned with a word."""
+        phones = len(self.transcripts.dictionary.phones)
+        return np.flatnonzero(block.contexts >= context_of(phones, PAUSE + 1, 0, 0, 0))
+
     def usable(self) -> Floats:
         """Return each utterance's number of aligned frames."""
         speech = self.features.speech
-        frames = np.zeros(len(speech.utterances), np.float32)
+        frames = np.zeros(len(speech), np.float32)
         for shard, contexts in zip(speech.shards, self.contexts, strict=True):
             frames[shard.places] = np.diff(np.append(0, np.cumsum(contexts >= 0))[shard.first])
         return frames
 
-    def effective_frames(self) -> float:
-        """Return how many equally weighted frames would tell as much as these do."""
-        frames, weights = self.usable().astype(float), self.weights.astype(float)
-        if not frames @ weights:
-            raise InputError(
-                "corpus.train: none of the training utterances could be aligned with its "
-                "transcript. Check that the audio, the transcripts and the lexicon belong together."
-            )
-        return float((frames @ weights) ** 2 / (frames @ weights**2))
+    def require_frames(self) -> None:
+        if not self.usable() @ self.weights:
+            raise InputError(NOTHING_ALIGNED)
 
     def realigned(self, model: AcousticModel) -> "Aligned":
         return align_speech(model, self.features, self.transcripts, self.workers, self.weights)
@@ -108,7 +111,7 @@ def align_speech(
     mine = np.ones(len(transcripts.words), np.float32) if weights is None else weights
 
     def run(shard: Shard) -> Ints:
-        values, contexts = features.cached(shard), np.full(shard.frames, -1, np.int32)
+        values, contexts = features.read(shard), np.full(shard.frames, -1, np.int32)
         for place, (start, end) in zip(shard.places, pairwise(shard.first), strict=True):
             graph = transcripts.graph(place) if mine[place] else None
             if graph is not None and (found := align(model, graph, values[start:end])):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
+from numpy.random import Generator
 from scipy.cluster.hierarchy import linkage
 
 from hearwood.engine.acoustic.dictionary import (
@@ -19,6 +20,7 @@ from hearwood.engine.acoustic.estimation import moments, variance_floor
 from hearwood.engine.arrays import Doubles, Flags, Ints, Longs
 
 _FEWEST_FRAMES = 40
+_LEAST_LUCK = 0.3
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,16 @@ def monophone_tying(phones: int) -> Ints:
     return np.ascontiguousarray(np.broadcast_to(states, context_shape(phones)))
 
 
-def grow_tree(phones: int, contexts: Longs, statistics: Doubles, leaves: int) -> Ints:
+def grow_tree(
+    phones: int, contexts: Longs, statistics: Doubles, leaves: int, rng: Generator | None = None
+) -> Ints:
     """Split greedily by likelihood until there are `leaves`, and return the table of tied states.
 
     `statistics` has a weighted row for each of the flat indices in `contexts`. Every state of
-    every phone is a leaf to begin with, and silence is never split.
+    every phone is a leaf to begin with, and silence is never split. With `rng`, each gain is
+    scaled by chance, so that any good question may win and no two trees are alike.
     """
-    grower = _Grower(phones, contexts, statistics)
+    grower = _Grower(phones, contexts, statistics, rng)
     queue: list[tuple[float, int, _Leaf, int, Flags]] = []
     arrival = count()
 
@@ -65,8 +70,10 @@ def grow_tree(phones: int, contexts: Longs, statistics: Doubles, leaves: int) ->
 
 
 class _Grower:
-    def __init__(self, phones: int, contexts: Longs, statistics: Doubles) -> None:
-        self._phones, self._statistics = phones, statistics
+    def __init__(
+        self, phones: int, contexts: Longs, statistics: Doubles, rng: Generator | None
+    ) -> None:
+        self._phones, self._statistics, self._rng = phones, statistics, rng
         self._floor = variance_floor(statistics)
         phone, *self._axes, state = np.unravel_index(contexts, context_shape(phones))
         self._root_of = phone * STATES_PER_PHONE + state
@@ -110,6 +117,8 @@ class _Grower:
             if len(fair):
                 yes = fair @ by_value
                 gains = self._likelihood(yes) + self._likelihood(total - yes) - unsplit
+                if self._rng:
+                    gains *= self._rng.uniform(_LEAST_LUCK, 1, len(gains))
                 if gains.max() > best[0]:
                     best = float(gains.max()), axis, fair[gains.argmax()]
         return best

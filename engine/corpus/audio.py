@@ -47,17 +47,26 @@ def measure_audio(path: Path) -> tuple[float, int]:
 
 def read_audio(path: Path, rate: int) -> Floats:
     """Return a recording as one channel at `rate`, with samples in [-1, 1]."""
-    with _opened(path) as sound:
-        channels = sound.read(sound.frames, dtype="float32", always_2d=True)
-        stored_rate = sound.samplerate
-    if not np.isfinite(channels).all():
-        raise InputError(f"{path}: some samples are not finite numbers")
+    samples = np.concatenate([np.empty(0, np.float32), *stream_audio(path, rate)])
     # Floating-point files may use any scale, so they are scaled down and not clipped.
-    channels /= np.abs(channels).max(initial=1)
-    samples: Floats = channels.mean(axis=1)
-    if stored_rate != rate:
-        samples = soxr.resample(samples, stored_rate, rate)
-    return samples.clip(-1, 1)
+    samples /= np.abs(samples).max(initial=1)
+    return samples
+
+
+def stream_audio(path: Path, rate: int) -> Iterator[Floats]:
+    """Yield a recording as one channel at `rate`, a minute at a time, in the file's own scale."""
+    with _opened(path) as sound:
+        resampler = (
+            soxr.ResampleStream(sound.samplerate, rate, 1) if sound.samplerate != rate else None
+        )
+        wanted, last = min(sound.frames + 1, 60 * sound.samplerate), False
+        while not last:
+            channels = sound.read(wanted, dtype="float32", always_2d=True)
+            if not np.isfinite(channels).all():
+                raise InputError(f"{path}: some samples are not finite numbers")
+            samples = channels.mean(axis=1) if sound.channels > 1 else channels[:, 0]
+            last = len(samples) < wanted
+            yield resampler.resample_chunk(samples, last) if resampler else samples
 
 
 @contextmanager

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hearwood.engine.acoustic.dictionary import PAUSE
-from hearwood.engine.arrays import Doubles, Floats, Ints, Longs, Records
+from hearwood.engine.arrays import Doubles, Floats, Index, Ints, Longs, Records
 from hearwood.engine.decoding.branches import Branches, find_branch, make_room, scatter
 from hearwood.engine.decoding.lexical_tree import ROOT, Grammar, Tree
 from hearwood.engine.decoding.sites import PAUSE_SITE, Sites
-from hearwood.engine.kernels import tight_kernel, vector_kernel
+from hearwood.engine.kernels import inner_kernel, tight_kernel
 
 
 def _record(integers: str, reals: str) -> np.dtype[np.void]:
@@ -59,6 +59,7 @@ class Beam(NamedTuple):
 
     `places` is a hash table of tokens, in which only values from `counts[EPOCH]` up are current.
     `candidates` are this frame's links, each with its token in place of `entry`.
+    `ceilings` holds each phone's best emission for a first state, whatever the context.
     """
 
     tokens: Records
@@ -68,6 +69,7 @@ class Beam(NamedTuple):
     places: Ints
     counts: Longs
     emissions: Floats
+    ceilings: Floats
     histogram: Ints
     floor: Floats
 
@@ -86,7 +88,7 @@ def search_frames(
     for row in range(len(scores)):
         if beam.counts[LINKS] + len(beam.candidates) > len(beam.links):
             return row
-        shift = _scale_emissions(scores[row], pruning.acoustic_scale, beam.emissions)
+        shift = _scale_emissions(scores[row], pruning.acoustic_scale, network.sites, beam)
         best = _advance(beam)
         threshold = _prune(beam, pruning, best)
         beam.counts[CANDIDATES] = 0
@@ -100,23 +102,25 @@ def search_frames(
     return len(scores)
 
 
-@vector_kernel
-def _scale_emissions(scores: Floats, scale: np.float32, emissions: Floats) -> np.float32:
-    """Write scaled scores of which the best is zero, and return what was taken off."""
-    # Comparing the bits of negative numbers as integers vectorises, where a float maximum does not.
+@inner_kernel
+def _scale_emissions(scores: Floats, scale: np.float32, sites: Sites, beam: Beam) -> np.float32:
+    """Write this frame's emissions and ceilings, less the highest ceiling, which is returned."""
+    peak = np.float32(-np.inf)
+    for phone in range(len(beam.ceilings)):
+        ceiling = np.float32(-np.inf)
+        for i in range(sites.first_opening[phone], sites.first_opening[phone + 1]):
+            score = scores[np.uint32(sites.openings[np.uint32(i)])]
+            ceiling = ceiling if ceiling > score else score
+        beam.ceilings[phone] = ceiling * scale
+        peak = max(peak, beam.ceilings[phone])
+    for phone in range(len(beam.ceilings)):
+        beam.ceilings[phone] -= peak
     for state in range(len(scores)):
-        emissions[state] = scores[state] * scale - np.float32(1024)
-    bits, least = emissions.view(np.int32), np.int32(0)
-    for state in range(len(scores)):
-        least = min(least, bits[state])
-    bits[0] = least
-    peak = np.float32(emissions[0] + np.float32(1024))
-    for state in range(len(scores)):
-        emissions[state] = scores[state] * scale - peak
+        beam.emissions[state] = scores[state] * scale - peak
     return peak
 
 
-@tight_kernel
+@inner_kernel
 def _advance(beam: Beam) -> np.float32:
     """List the tokens that can be left, move the others' states on, and return the best score."""
     emissions, floor = beam.emissions, beam.floor[0]
@@ -140,7 +144,7 @@ def _advance(beam: Beam) -> np.float32:
     return best if best > -np.inf else np.float32(0)
 
 
-@tight_kernel
+@inner_kernel
 def _prune(beam: Beam, pruning: Pruning, best: np.float32) -> np.float32:
     """Drop the tokens outside the beam, index the rest, and return the beam's edge."""
     tokens, size, width = beam.tokens, beam.counts[TOKENS], pruning.beam
@@ -170,7 +174,7 @@ def _prune(beam: Beam, pruning: Pruning, best: np.float32) -> np.float32:
     return threshold
 
 
-@tight_kernel
+@inner_kernel
 def _leave(
     network: Network, pruning: Pruning, beam: Beam, leaving: np.void, threshold: np.float32
 ) -> None:
@@ -178,11 +182,11 @@ def _leave(
     tree, grammar, sites, branches = network
     site, history, score = sites.table[leaving["site"]], leaving["history"], leaving["score"]
     if site["node"] >= 0:
-        if score > threshold:
+        if score + beam.ceilings[tree.phone[site["node"]]] > threshold:
             node, phone = site["node"], site["phone"]
             _descend(network, pruning, beam, leaving, history, node, phone, score, threshold)
         return
-    if score <= threshold + pruning.beam - pruning.word_beam:
+    if score <= -pruning.word_beam:
         return
     root = find_branch(branches, tree, grammar, history, np.int32(ROOT))
     bound = branches.rows[root]["logp"]
@@ -197,19 +201,19 @@ def _leave(
             continue
         row = branches.rows[root + 1 + right]
         start = score + row["logp"] + pruning.word_logp
-        if start > threshold:
+        if start + beam.ceilings[right] > threshold:
             node, phone = np.int32(1 + right), site["phone"]
             _descend(network, pruning, beam, leaving, row["history"], node, phone, start, threshold)
 
 
-@tight_kernel
+@inner_kernel
 def _descend(
     network: Network,
     pruning: Pruning,
     beam: Beam,
     leaving: np.void,
     history: int,
-    node: int,
+    node: Index,
     left: int,
     score: np.float32,
     threshold: np.float32,
@@ -218,9 +222,10 @@ def _descend(
     tree, grammar, sites, branches = network
     phones, first = len(sites.second), tree.first_child[node]
     head, opens = find_branch(branches, tree, grammar, history, node), node <= phones
+    least = threshold - beam.ceilings[tree.phone[node]]
     for k in range(tree.first_child[node + 1] - first):
         arrival = score + branches.rows[head + 1 + k]["logp"]
-        if arrival <= threshold:
+        if arrival <= least:
             continue
         after, pron = branches.rows[head + 1 + k]["history"], tree.pron[first + k]
         if pron < 0:
@@ -232,7 +237,7 @@ def _descend(
             continue
         root = find_branch(branches, tree, grammar, after, np.int32(ROOT))
         bound = branches.rows[root]["logp"]
-        if arrival + bound <= threshold:
+        if arrival + bound <= least:
             continue
         group = (opens * phones + tree.phone[node]) * phones + left
         for end in range(sites.first_end[group], sites.first_end[group + 1]):
@@ -246,15 +251,15 @@ def _descend(
             _enter(network, pruning, beam, leaving, after, site, pron, total, ahead, threshold)
 
 
-@tight_kernel
+@inner_kernel
 def _enter(
     network: Network,
     pruning: Pruning,
     beam: Beam,
     leaving: np.void,
     history: int,
-    site: int,
-    pron: int,
+    site: Index,
+    pron: Index,
     arrival: np.float32,
     credit: np.float32,
     threshold: np.float32,
@@ -293,7 +298,7 @@ def _enter(
     link["pron"], link["exit"], link["arrival"] = pron, leaving["score"], arrival
 
 
-@tight_kernel
+@inner_kernel
 def _commit_links(beam: Beam, lattice_beam: np.float32, frame: int) -> None:
     """Keep the links into those tokens whose first state was won by a newcomer."""
     used, tokens, links = beam.counts[LINKS], beam.tokens, beam.links
@@ -310,7 +315,7 @@ def _commit_links(beam: Beam, lattice_beam: np.float32, frame: int) -> None:
     beam.counts[LINKS] = used
 
 
-@tight_kernel
+@inner_kernel
 def _level(beam: Beam, best: np.float32, threshold: np.float32) -> None:
     for i in range(beam.counts[TOKENS]):
         token = beam.tokens[i]

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hearwood.engine.arrays import Ints, Longs, Records
+from hearwood.engine.arrays import Index, Ints, Longs, Records
 from hearwood.engine.decoding.lexical_tree import Grammar, LexicalTree, Tree
-from hearwood.engine.kernels import tight_kernel
+from hearwood.engine.kernels import inner_kernel, tight_kernel
 
 _ROW = np.dtype([("logp", "f4"), ("history", "i4")], align=True)
 _SLOT = np.dtype([("history", "i4"), ("node", "i4"), ("head", "i4")], align=True)
@@ -43,7 +43,7 @@ def empty_branches(lexical: LexicalTree) -> Branches:
     return Branches(rows, slots, counts, np.empty(_LONGEST_HISTORY, np.int32))
 
 
-@tight_kernel
+@inner_kernel
 def make_room(branches: Branches) -> None:
     """Forget everything if the cache is nearly full. Heads found earlier are then void."""
     counts = branches.counts
@@ -54,15 +54,15 @@ def make_room(branches: Branches) -> None:
             branches.slots[slot]["head"] = -1
 
 
-@tight_kernel
-def scatter(one: int, other: int) -> int:
+@inner_kernel
+def scatter(one: Index, other: Index) -> int:
     """Hash two numbers to 24 bits."""
     mixed = np.uint64(np.int64(one) << 32 | other) * np.uint64(0x9E3779B97F4A7C15)
     return np.int64((mixed ^ mixed << np.uint64(29)) >> np.uint64(40))  # type: ignore[return-value]
 
 
-@tight_kernel
-def _slot_of(slots: Records, history: int, node: int) -> int:
+@inner_kernel
+def _slot_of(slots: Records, history: int, node: Index) -> int:
     slot = scatter(history, node) & (len(slots) - 1)
     while slots[slot]["head"] >= 0:
         if slots[slot]["history"] == history and slots[slot]["node"] == node:
@@ -71,15 +71,15 @@ def _slot_of(slots: Records, history: int, node: int) -> int:
     return slot
 
 
-@tight_kernel
-def find_branch(branches: Branches, tree: Tree, grammar: Grammar, history: int, node: int) -> int:
+@inner_kernel
+def find_branch(branches: Branches, tree: Tree, grammar: Grammar, history: int, node: Index) -> int:
     """Return the place of a branch's head in `branches.rows`."""
     head: int = branches.slots[_slot_of(branches.slots, history, node)]["head"]
     return head if head >= 0 else _grow(branches, tree, grammar, history, node)
 
 
 @tight_kernel
-def _grow(branches: Branches, tree: Tree, grammar: Grammar, history: int, node: int) -> int:
+def _grow(branches: Branches, tree: Tree, grammar: Grammar, history: int, node: Index) -> int:
     """Back off to a branch that is known, then build the missing ones upon it."""
     missing, head = 0, -1
     while history >= 0 and head < 0:
@@ -97,9 +97,9 @@ def _grow(branches: Branches, tree: Tree, grammar: Grammar, history: int, node: 
     return head
 
 
-@tight_kernel
+@inner_kernel
 def _overlay(
-    branches: Branches, tree: Tree, grammar: Grammar, history: int, node: int, lower: int
+    branches: Branches, tree: Tree, grammar: Grammar, history: int, node: Index, lower: int
 ) -> int:
     """Write a branch: the history's own n-grams over the backed-off branch `lower`, if any."""
     arc, end = grammar.first_arc[history], grammar.first_arc[history + 1]

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from queue import Empty, SimpleQueue
 
 import numpy as np
 
 from hearwood.engine.acoustic.dictionary import PAUSE
+from hearwood.engine.acoustic.features import Features
 from hearwood.engine.acoustic.mixtures import FRAMES_AT_ONCE
 from hearwood.engine.acoustic.model import AcousticModel
+from hearwood.engine.acoustic.speech import Shard
 from hearwood.engine.arrays import Floats, Ints, Records
 from hearwood.engine.decoding import beam_search as search
 from hearwood.engine.decoding.branches import Branches, empty_branches
@@ -17,6 +20,7 @@ from hearwood.engine.decoding.lexical_tree import LexicalTree
 from hearwood.engine.decoding.links import prune_links, word_lattice
 from hearwood.engine.decoding.sites import PAUSE_SITE, build_sites
 from hearwood.engine.language.ngram import END
+from hearwood.engine.workers import Workers
 
 # A new word is dearer to try than a new phone, so word ends get this share of the beam.
 _WORD_BEAM_SHARE = 0.75
@@ -30,6 +34,11 @@ class Limits:
     beam: float
     max_active: int
     lattice_beam: float
+
+
+def usual_max_active(lexical: LexicalTree) -> int:
+    """Return how many tokens a vocabulary needs. More mostly retell the same words."""
+    return int(np.clip(25 * np.sqrt(len(lexical.dictionary.words)), 400, 6000))
 
 
 class Decoder:
@@ -49,11 +58,17 @@ class Decoder:
         )
         self._idle: SimpleQueue[tuple[Branches, search.Beam]] = SimpleQueue()
 
-    def recognise(self, model: AcousticModel, features: Floats) -> Lattice:
-        """Decode (frames, dimensions) features, scoring them a block at a time."""
-        starts = range(0, len(features), FRAMES_AT_ONCE)
-        blocks = (model.score(features[start : start + FRAMES_AT_ONCE]) for start in starts)
-        return self.decode(blocks, len(features))
+    def recognise_shard(
+        self, model: AcousticModel, features: Features, shard: Shard, workers: Workers
+    ) -> list[Lattice]:
+        """Decode a shard's utterances. A silent one is not searched, and gets an empty lattice."""
+        values, lattices = features.read(shard), []
+        for place, (start, end) in zip(shard.places, pairwise(shard.first), strict=True):
+            workers.progress.pulse()
+            frames = values[start : start if features.speech.silent[place] else end]
+            blocks = np.split(frames, range(FRAMES_AT_ONCE, len(frames), FRAMES_AT_ONCE))
+            lattices.append(self.decode(map(model.score, blocks), len(frames)))
+        return lattices
 
     def decode(self, blocks: Iterable[Floats], frames: int) -> Lattice:
         """Search consecutive (frames, states) blocks of log-likelihoods, `frames` in all."""
@@ -93,6 +108,7 @@ class Decoder:
             np.empty(1 << (2 * tokens).bit_length(), np.int32),
             np.zeros(5, np.int64),
             np.empty(self._states, np.float32),
+            np.empty(len(self._sites.second), np.float32),
             np.empty(256, np.int32),
             np.zeros(1, np.float32),
         )

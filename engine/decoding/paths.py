@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hearwood.engine.acoustic.mfcc import FRAMES_PER_SECOND
-from hearwood.engine.arrays import Doubles, Ints, Longs, Records
+from hearwood.engine.arrays import Doubles, Index, Ints, Longs, Records
 from hearwood.engine.decoding.lattice import Lattice, Weights
 from hearwood.engine.hypotheses import Alternative, Hypothesis
 from hearwood.engine.kernels import tight_kernel
@@ -17,9 +17,12 @@ _TIE_BREAK = 1e-10
 
 
 def read_hypothesis(
-    lattice: Lattice, weights: Weights, words: Sequence[str], nbest: int = 1
+    lattice: Lattice, weights: Weights, words: Sequence[str], nbest: int = 1, rank: int = 0
 ) -> Hypothesis:
-    """Return a lattice's best words with times and posteriors, and up to `nbest` alternatives."""
+    """Return a lattice's best words with times and posteriors, and up to `nbest` alternatives.
+
+    With a `rank`, the words are those of that alternative.
+    """
     if not len(lattice):
         return Hypothesis((), (), ())
     scores = arc_scores(lattice, weights)
@@ -38,10 +41,10 @@ def read_hypothesis(
             strict=True,
         )
     )
-    spoken = spoken_arcs(lattice, paths[0])
+    spoken = spoken_arcs(lattice, paths[rank])
     times = (spoken[edge] / FRAMES_PER_SECOND for edge in ("start", "end"))
     return Hypothesis(
-        alternatives[0].words,
+        alternatives[rank].words,
         tuple(zip(*(edges.tolist() for edges in times), strict=True)),
         tuple(word_posteriors(lattice, weights.posterior_scale * scores, spoken).tolist()),
         alternatives,
@@ -129,7 +132,7 @@ def _best_ways(arcs: Records, scores: Doubles, ways: Records, sizes: Ints) -> No
 
 
 @tight_kernel
-def _follow(arcs: Records, ways: Records, rank: int, path: Ints) -> int:
+def _follow(arcs: Records, ways: Records, rank: Index, path: Ints) -> int:
     """Fill the end of `path` with a way to the final node; return where it begins."""
     start, way = len(path), ways[-1, rank]
     while way["arc"] >= 0:

@@ -26,7 +26,8 @@ class Sites(NamedTuple):
 
     Past the second level of the tree, site n is that of node n. `second[left, n]` is the site of
     second-level node n after a phone. The ends of a word are `ends[first_end[g]:first_end[g + 1]]`,
-    where g is `(is the word one phone? × phones + phone) × phones + left`.
+    where g is `(is the word one phone? × phones + phone) × phones + left`. Phone p may begin with
+    the tied states `openings[first_opening[p]:first_opening[p + 1]]`.
     """
 
     table: Records
@@ -34,6 +35,8 @@ class Sites(NamedTuple):
     first_end: Ints
     ends: Ints
     rights: Ints
+    first_opening: Ints
+    openings: Ints
 
 
 def build_sites(tree: Tree, tying: Ints) -> Sites:
@@ -54,12 +57,15 @@ def build_sites(tree: Tree, tying: Ints) -> Sites:
     singles = (phones + phone[leaves & (left < 0)])[:, None] * phones + np.arange(phones)
     groups = np.union1d(singles, (phone * phones + left)[leaves & (left >= 0)])
     lasts, first_end, ends, rights = _word_ends(tying, groups)
+    openings = [np.flatnonzero(np.bincount(each[..., 0].ravel())) for each in tying]
     return Sites(
         np.concatenate([deep, firsts, lasts]),
         (len(deep) + second.reshape(phones, -1)).astype(np.int32),
         first_end.astype(np.int32),
         (len(deep) + len(firsts) + ends).astype(np.int32),
         rights.astype(np.int32),
+        offsets_of([len(each) for each in openings]).astype(np.int32),
+        np.concatenate(openings).astype(np.int32),
     )
 
 

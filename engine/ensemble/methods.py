@@ -5,8 +5,8 @@ Non-Boosting Training for Constructing Ensembles of Acoustic Models". A literal 
 published. The others keep every utterance and only weight it.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -17,7 +17,7 @@ from hearwood.engine.hypotheses import Hypothesis, Words
 from hearwood.engine.scoring.errors import count_all
 
 # No utterance outweighs the average by more: the hardest are often wrongly transcribed.
-HEAVIEST = 10.0
+HEAVIEST = 5.0
 # Keeps c_t above zero and below one, so that every member has a finite, positive vote.
 LOSS_RANGE = (1e-3, 0.49)
 _MOST_DRAWS = 1e12
@@ -46,6 +46,20 @@ class Outcome:
 
     references: Sequence[Words]
     hypotheses: Sequence[Hypothesis]
+
+    def by_sound(self, alike: Mapping[str, str]) -> "Outcome":
+        """Merge homophones. No acoustic model can part them, so they should earn no weight."""
+
+        def merged(words: Words) -> Words:
+            return tuple(map(alike.get, words, words))
+
+        def merged_hypothesis(heard: Hypothesis) -> Hypothesis:
+            entries = (replace(each, words=merged(each.words)) for each in heard.nbest)
+            return Hypothesis(merged(heard.words), nbest=tuple(entries))
+
+        if not alike:
+            return self
+        return Outcome([*map(merged, self.references)], [*map(merged_hypothesis, self.hypotheses)])
 
 
 @dataclass(frozen=True)
@@ -84,8 +98,8 @@ def _as_published(reference: Words, hypothesis: Hypothesis) -> Doubles:
     """Return P(reference) − P(rival). A missing reference joins with the last entry's score."""
     right, rivals = _posteriors(reference, hypothesis)
     if right or not rivals:
-        return sum(right) - np.array(rivals, float)
-    return (rivals[-1] - np.array(rivals, float)) / (1 + rivals[-1])
+        return np.subtract(sum(right), rivals, dtype=float)
+    return np.array([(rivals[-1] - rival) / (1 + rivals[-1]) for rival in rivals])
 
 
 def _posteriors(reference: Words, hypothesis: Hypothesis) -> tuple[list[float], list[float]]:

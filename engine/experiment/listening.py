@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
-from itertools import pairwise
 from typing import TypeVar
 
 from hearwood.engine.acoustic.features import Features
@@ -71,8 +70,5 @@ class Listener:
         return [hypothesis for part in self.map(read, features) for hypothesis in part]
 
     def _decode(self, features: Features, shard: Shard) -> Lattices:
-        values, lattices = features.read(shard), []
-        for start, end in pairwise(shard.first):
-            self._workers.progress.pulse()
-            lattices.append(self._decoder().recognise(self._model, values[start:end]))
-        return Lattices.of(lattices)
+        decoder = self._decoder()
+        return Lattices.of(decoder.recognise_shard(self._model, features, shard, self._workers))

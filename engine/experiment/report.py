@@ -1,4 +1,4 @@
-"""The names under which a run reports its error rates."""
+"""The names under which a run reports its error rates and keeps its files."""
 
 SPLITS = ("train", "dev", "test")
 COMBINATIONS = {
@@ -7,3 +7,8 @@ COMBINATIONS = {
     "weighted_vote": "Weighted vote",
     "rover": "ROVER",
 }
+
+# The files in a run's folder.
+HYPOTHESES = "test.txt"
+RECOGNISER = "recogniser.hearwood"
+SET_ASIDE = "set_aside.txt"

@@ -2,19 +2,15 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
-from itertools import chain
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
-from hearwood.engine.corpus.spelling import Spelling
 from hearwood.engine.errors import USER_ERRORS
+from hearwood.engine.experiment.conduct import conduct
 from hearwood.engine.experiment.inputs import Inputs
-from hearwood.engine.experiment.pipeline import Pipeline
 from hearwood.engine.kernels import watch_compilation
 from hearwood.engine.progress import Cancelled, Progress
-from hearwood.engine.workers import Workers, local_workers
-from hearwood.storage.artefacts import written_whole
+from hearwood.engine.workers import local_workers
 from hearwood.storage.runs import Run, Status
 from hearwood.storage.workspace import Workspace
 
@@ -42,7 +38,7 @@ def execute(
                 local_workers(jobs, Progress(recorder.report)) as workers,
                 recorder,
             ):
-                result = _conduct(workspace, inputs, workers, recorder)
+                result = conduct(workspace, inputs, workers, recorder)
         except (Cancelled, KeyboardInterrupt):
             recorder.close(status=Status.CANCELLED)
             raise
@@ -53,30 +49,6 @@ def execute(
             raise
         recorder.close(status=Status.FINISHED, result=result, progress=1.0)
     return runs.get(run_id)
-
-
-def _conduct(
-    workspace: Workspace, inputs: Inputs, workers: Workers, recorder: "_Recorder"
-) -> dict[str, Any]:
-    folder = workspace.run_folder(inputs.run_id)
-    pipeline = Pipeline(inputs, workspace.artefacts, workers, recorder.log)
-    aside = pipeline.set_aside()
-    if aside:
-        listing = _write(folder / "set_aside.txt", (f"{each.id} {why}" for each, why in aside))
-        recorder.log(f"{len(aside):,} training utterances were set aside. See {listing}")
-    for _ in pipeline.rounds():
-        recorder.add_rounds(pipeline.standings.rounds)
-    result, hypotheses = pipeline.standings.winner()
-    written = Spelling(word for each in chain(inputs.train, inputs.dev) for word in each.words)
-    heard = dict(zip((u.id for u in pipeline.speech["test"].utterances), hypotheses, strict=True))
-    lines = (" ".join([each.id, *map(written, heard[each.id])]) for each in inputs.test)
-    return result | {"hypotheses": _write(folder / "test.txt", lines), "set_aside": len(aside)}
-
-
-def _write(path: Path, lines: Iterable[str]) -> str:
-    with written_whole(path) as scratch:
-        scratch.write_text("".join(f"{line}\n" for line in lines), "utf-8")
-    return str(path)
 
 
 class _Recorder:
@@ -93,7 +65,7 @@ class _Recorder:
         self._lock = threading.Lock()
         self._due, self._stopping = 0.0, False
         self._title, self._done, self._kernel, self._compiled = "Reading the corpus", 0.0, "", 0
-        self._save(status=Status.RUNNING, cancelling=False, error="")
+        self._save(status=Status.RUNNING, error="")
 
     def __enter__(self) -> None:
         pass
@@ -114,7 +86,7 @@ class _Recorder:
     def log(self, text: str) -> None:
         self._runs.log(self._id, text)
 
-    def add_rounds(self, rounds: list[dict[str, Any]]) -> None:
+    def show_rounds(self, rounds: list[dict[str, Any]]) -> None:
         # A resumed run passes through its finished rounds again, and the plot must not shrink.
         if len(rounds) >= self._rounds:
             self._save(rounds=rounds)

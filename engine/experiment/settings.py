@@ -21,7 +21,10 @@ from hearwood.engine.textfiles import read_text
 
 
 def _anchored(path: Path, info: ValidationInfo) -> Path:
-    return ((info.context or Path()) / path.expanduser()).resolve()
+    try:
+        return ((info.context or Path()) / path.expanduser()).resolve()
+    except RuntimeError as error:
+        raise ValueError(f"cannot follow the path {path}: {error}") from None
 
 
 def _listed(value: object) -> object:
@@ -34,8 +37,10 @@ def _lowered(value: object) -> object:
 
 Location = Annotated[Path, AfterValidator(_anchored)]
 Locations = Annotated[tuple[Location, ...], BeforeValidator(_listed)]
-Recipe = Annotated[Literal["triphone"], BeforeValidator(_lowered)]
-Method = Annotated[Literal["boosting", "non-boosting", "bagging"], BeforeValidator(_lowered)]
+Recipe = Annotated[Literal["adapted", "triphone"], BeforeValidator(_lowered)]
+Method = Annotated[
+    Literal["best", "boosting", "non-boosting", "bagging"], BeforeValidator(_lowered)
+]
 
 
 class Section(BaseModel):
@@ -84,7 +89,10 @@ class LanguageModelSettings(Section):
 
 class AcousticSettings(Section):
     recipe: Recipe = Field(
-        "triphone", title="Recipe", description="triphone: speaker-independent triphones."
+        "adapted",
+        title="Recipe",
+        description="adapted: LDA, MLLT and speaker adaptation, the more accurate. triphone: "
+        "speaker-independent triphones, as in the paper.",
     )
     states: int | None = Field(
         None,
@@ -137,12 +145,13 @@ class DecodingSettings(Section):
         description="Paths this far below the best are dropped, in natural-log units of the "
         "language model. Wider is slower and may be more accurate.",
     )
-    max_active: int = Field(
-        3000,
+    max_active: int | None = Field(
+        None,
         ge=50,
         le=200_000,
         title="Most active phones",
-        description="The beam narrows when more phones than this are alive in one frame.",
+        description="The beam narrows when more phones than this are alive in one frame. By "
+        "default it follows from the size of the vocabulary.",
     )
     lattice_beam: float = Field(
         6.0,
@@ -152,7 +161,7 @@ class DecodingSettings(Section):
         description="Lattices keep the paths within this distance of the best.",
     )
     nbest: int = Field(
-        20, ge=2, le=1000, title="N-best size", description="The longest N-best list."
+        20, ge=2, le=200, title="N-best size", description="The longest N-best list."
     )
 
 

@@ -4,9 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from hearwood.engine.combination.rover import rover, tune_rover
+import numpy as np
+
+from hearwood.engine.combination.rover import RoverSettings, rover, tune_rover
 from hearwood.engine.combination.voting import fit_vote_weights, vote
 from hearwood.engine.hypotheses import Hypothesis, Words
+from hearwood.engine.recognition.recogniser import Combination
 from hearwood.engine.scoring.errors import ErrorCounts, count_all
 
 
@@ -18,10 +21,14 @@ class Standings:
         self._members: dict[str, list[Sequence[Hypothesis]]] = {split: [] for split in references}
         self._vote_weights: list[float] = []
         self._test_words: dict[str, list[Words]] = {}
+        self._rover = RoverSettings()
         self.rounds: list[dict[str, Any]] = []
 
     def add(
-        self, heard: Mapping[str, Sequence[Hypothesis]], vote_weight: float | None, notes: Any
+        self,
+        heard: Mapping[str, Sequence[Hypothesis]],
+        vote_weight: float | None,
+        details: dict[str, Any],
     ) -> None:
         """Take in a member. Without a `vote_weight`, all the votes' weights are fitted anew."""
         for split, hypotheses in heard.items():
@@ -31,7 +38,7 @@ class Standings:
             fit_vote_weights(*dev) if vote_weight is None else (*self._vote_weights, vote_weight)
         )
         self._vote_weights = list(fitted)
-        settings = tune_rover(*dev)
+        self._rover = settings = tune_rover(*dev)
         row: dict[str, Any] = {"round": len(self.rounds) + 1}
         for split, members in self._members.items():
             outputs = {
@@ -44,7 +51,7 @@ class Standings:
             if split == "test":
                 self._test_words = outputs
         tuned = {"vote_weights": self._vote_weights, "rover": asdict(settings)}
-        self.rounds.append(row | {"details": notes | tuned})
+        self.rounds.append(row | {"details": details | tuned})
 
     def winner(self) -> tuple[dict[str, Any], list[Words]]:
         """Return the best on dev of the whole ensemble's combinations, with its words for test.
@@ -58,6 +65,9 @@ class Standings:
         alone = [hypothesis.words for hypothesis in self._members["test"][0]]
         result = {"combination": name, "round": row["round"], "wer": row["test"][name]}
         return result, alone if name == "member" else self._test_words[name]
+
+    def combination(self, name: str) -> Combination:
+        return Combination(name, np.array(self._vote_weights), self._rover)
 
     def _wer(self, split: str, hypotheses: Sequence[Words]) -> float:
         total = sum(count_all(self._references[split], hypotheses), ErrorCounts())

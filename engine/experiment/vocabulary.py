@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
 from hearwood.engine.acoustic.dictionary import Dictionary, number_words
 from hearwood.engine.arrays import Longs
-from hearwood.engine.corpus.lexicon import Lexicon, spell
 from hearwood.engine.corpus.marks import is_filler
 from hearwood.engine.corpus.utterance import Utterance
 from hearwood.engine.decoding.lexical_tree import LexicalTree, build_lexical_tree
@@ -20,6 +20,7 @@ from hearwood.engine.language.arpa import read_arpa
 from hearwood.engine.language.kneser_ney import read_sentences, train_kneser_ney
 from hearwood.engine.language.ngram import NgramModel
 from hearwood.engine.packing import pack, stored
+from hearwood.engine.pronunciation.pronouncer import Pronouncer
 from hearwood.engine.textfiles import fold
 from hearwood.storage.artefacts import Artefacts, fingerprint
 
@@ -49,12 +50,17 @@ class Vocabulary:
         counts = Counter(chain.from_iterable(sentences))
         # Commonest first, since the first of two homophones wins a tie.
         self._trained = sorted(counts, key=lambda word: (-counts[word], word))
-        self.training = number_words(self._pronounce(self._trained))
+        self._pronouncer, self._lexicon_key = (
+            Pronouncer(inputs.lexicon),
+            fingerprint(inputs.lexicon),
+        )
+        self.training = self._numbered(self._trained)
+        self.guessed = [w for w in self._trained if inputs.lexicon and w not in inputs.lexicon]
         model, key = self._language_model(sentences)
         words = dict.fromkeys([*self._trained, *model.words])
-        spoken = self._pronounce(w for w in words if w in model.word_ids and not is_filler(w))
-        self.dictionary: Dictionary = number_words(spoken, self.training.phones)
-        if not spoken.keys() & counts.keys():
+        spoken = [word for word in words if word in model.word_ids and not is_filler(word)]
+        self.dictionary = self._numbered(spoken, self.training.phones)
+        if counts.keys().isdisjoint(self.dictionary.words):
             raise InputError(
                 f"language_model: {self._settings.arpa or self._settings.text[0]} has none of "
                 f"the training set's words, such as {self._trained[0]!r}."
@@ -75,21 +81,27 @@ class Vocabulary:
             parts.append((part, self._joined(*self._language_model(others or sentences))))
         return parts
 
-    def sound_alikes(self) -> dict[str, str]:
-        """Map each word to the first that has the very same pronunciations."""
-        dictionary, first = self.dictionary, dict[object, str]()
-        return {
-            word: first.setdefault(
-                frozenset(dictionary.prons[p] for p in dictionary.prons_of(i)), word
-            )
-            for word, i in dictionary.word_ids.items()
-        }
-
-    def _pronounce(self, words: Iterable[str]) -> Lexicon:
+    def whole_lexicon(self) -> Dictionary | None:
         lexicon = self._inputs.lexicon
-        if lexicon is None:
-            return {word: (spell(word),) for word in words}
-        return {word: lexicon[word] for word in words if word in lexicon}
+        return self._numbered(list(lexicon), self.training.phones) if lexicon else None
+
+    @cached_property
+    def sound_alikes(self) -> dict[str, str]:
+        """Map each homophone to the first word that has the very same pronunciations."""
+        dictionary, first, alike = self.dictionary, dict[object, str](), {}
+        for word, number in dictionary.word_ids.items():
+            sounds = frozenset(dictionary.prons[pron] for pron in dictionary.prons_of(number))
+            if first.setdefault(sounds, word) != word:
+                alike[word] = first[sounds]
+        return alike
+
+    def _numbered(self, words: Sequence[str], phones: Sequence[str] | None = None) -> Dictionary:
+        key = fingerprint(_VERSION, self._lexicon_key, words, phones)
+
+        def number() -> Dictionary:
+            return number_words(self._pronouncer.pronounce(words), phones)
+
+        return stored(self._artefacts, Dictionary, key, number)
 
     def _language_model(self, sentences: Sequence[Words]) -> tuple[NgramModel, str]:
         settings, digests = self._settings, self._inputs.language_digests

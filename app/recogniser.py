@@ -1,0 +1,88 @@
+"""A finished run at work on new recordings."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from hearwood.engine.errors import InputError
+from hearwood.engine.experiment.report import RECOGNISER
+from hearwood.engine.hypotheses import Hypothesis
+from hearwood.engine.language.arpa import read_arpa
+from hearwood.engine.progress import Progress
+from hearwood.engine.recognition import recogniser as stored
+from hearwood.engine.recognition.forced import Aligner, TimedTranscript
+from hearwood.engine.recognition.transcription import Transcriber
+from hearwood.engine.workers import local_workers
+from hearwood.storage.artefacts import written_whole
+from hearwood.storage.runs import Run, Status
+from hearwood.storage.workspace import Workspace
+
+Report = Callable[[str, float], None]
+
+
+class Recogniser:
+    """Opens a finished run, by its record, id or name, or a file that `export` wrote.
+
+    `lm` names an ARPA model that rescores the lattices. `progress` gets a stage and the share done.
+    """
+
+    def __init__(
+        self,
+        run: Run | str | Path,
+        workspace: str | Path | None = None,
+        *,
+        lm: str | Path | None = None,
+        jobs: int | None = None,
+        progress: Report = lambda stage, done: None,
+    ) -> None:
+        self._file = _file_of(run, workspace)
+        self._parts = stored.Recogniser.load(self._file)
+        self._lm = read_arpa(Path(lm)) if lm else None
+        self._jobs, self._progress = jobs, progress
+
+    def transcribe(self, audio: str | Path) -> Hypothesis:
+        """Return a recording's words, with `times` in seconds and `confidences`."""
+        with local_workers(self._jobs, Progress(self._progress)) as workers:
+            return self._transcriber.transcribe(Path(audio), workers)
+
+    def align(self, audio: str | Path, text: str | Sequence[str]) -> TimedTranscript:
+        """Return when each word of a known transcript is spoken, and each phone."""
+        words = text.split() if isinstance(text, str) else text
+        with local_workers(self._jobs, Progress(self._progress)) as workers:
+            return self._aligner.align(Path(audio), words, workers)
+
+    def export(self, path: str | Path) -> None:
+        """Write the recogniser as one file, which needs nothing but Hearwood."""
+        with written_whole(Path(path)) as scratch:
+            shutil.copyfile(self._file, scratch)
+
+    @cached_property
+    def _transcriber(self) -> Transcriber:
+        return Transcriber(self._parts, self._lm)
+
+    @cached_property
+    def _aligner(self) -> Aligner:
+        return Aligner(self._parts)
+
+
+def _file_of(run: Run | str | Path, workspace: str | Path | None) -> Path:
+    if isinstance(run, Run):
+        if workspace is None and run.result:
+            return Path(run.result["hypotheses"]).with_name(RECOGNISER)
+        run = run.id
+    if Path(run).is_file():
+        return Path(run)
+    if workspace is not None and not Path(workspace).expanduser().is_dir():
+        raise InputError(f"{workspace}: there is no such workspace")
+    opened = Workspace(workspace)
+    named = [each for each in opened.runs.all() if str(run) in (each.id, each.name)]
+    finished = [each for each in named if each.status is Status.FINISHED]
+    if not named:
+        raise InputError(f"{run}: there is no such file, and no such run in {opened.folder}")
+    if not finished:
+        raise InputError(f"{run}: this run has not finished; it is {named[0].status}")
+    if len(finished) > 1:
+        ids = ", ".join(each.id for each in finished)
+        raise InputError(f"{run}: several runs have this name; give one of their ids: {ids}")
+    return opened.run_folder(finished[0].id) / RECOGNISER

@@ -1,0 +1,91 @@
+"""An experiment from its inputs to the files in its run's folder."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any, Protocol
+
+from hearwood.engine.corpus.spelling import Spelling
+from hearwood.engine.corpus.utterance import Utterance
+from hearwood.engine.experiment.inputs import Inputs
+from hearwood.engine.experiment.pipeline import Pipeline
+from hearwood.engine.experiment.preparation import Preparation
+from hearwood.engine.experiment.report import HYPOTHESES, RECOGNISER, SET_ASIDE
+from hearwood.engine.recognition.recogniser import Recogniser
+from hearwood.engine.workers import Workers
+from hearwood.storage.artefacts import written_whole
+from hearwood.storage.workspace import Workspace
+
+
+class Record(Protocol):
+    def log(self, text: str) -> None: ...
+
+    def show_rounds(self, rounds: list[dict[str, Any]]) -> None: ...
+
+
+def conduct(
+    workspace: Workspace, inputs: Inputs, workers: Workers, record: Record
+) -> dict[str, Any]:
+    """Run every stage, and return the run's result."""
+    folder, stage = workspace.run_folder(inputs.run_id), workers.progress.stage
+    for name, utterances in (("Train", inputs.train), ("Dev", inputs.dev), ("Test", inputs.test)):
+        record.log(f"{name}: {_corpus_in_brief(utterances)}.")
+    # The shares of the progress bar, in rounds.
+    preparing, adapting = (1.3, 0.4) if inputs.experiment.acoustic.recipe == "adapted" else (0.7, 0)
+    whole = preparing + adapting + inputs.experiment.ensemble.rounds
+    with stage("", preparing / whole):
+        prepared = Preparation(inputs, workspace.artefacts, workers)
+    if guessed := prepared.vocabulary.guessed:
+        record.log(
+            f"Training words that the lexicon lacks: {len(guessed):,}, such as {guessed[0]}."
+        )
+    if aside := prepared.set_aside():
+        _write(folder / SET_ASIDE, (f"{each.id} {reason}" for each, reason in aside))
+        record.log(f"Training utterances set aside: {len(aside):,}. See {folder / SET_ASIDE}")
+    with stage("", adapting / whole):
+        pipeline = Pipeline(prepared)
+    with stage("", 1):
+        for _ in pipeline.rounds():
+            record.show_rounds(pipeline.standings.rounds)
+            record.log(_round_in_brief(pipeline.standings.rounds[-1]))
+
+    result, hypotheses = pipeline.standings.winner()
+    written = Spelling(word for each in chain(inputs.train, inputs.dev) for word in each.words)
+    heard = dict(zip((each.id for each in prepared.utterances["test"]), hypotheses, strict=True))
+    _write(folder / HYPOTHESES, (" ".join([u.id, *map(written, heard[u.id])]) for u in inputs.test))
+    vocabulary = prepared.vocabulary
+    Recogniser(
+        rate=inputs.rate,
+        projection=prepared.foundation.projection,
+        adapter=prepared.foundation.adapter,
+        members=pipeline.members[: result["round"]],
+        combination=pipeline.standings.combination(result["combination"]),
+        language_model=vocabulary.language.lexical.language_model,
+        dictionary=vocabulary.dictionary,
+        spellings=tuple(map(written, vocabulary.dictionary.words)),
+        lexicon=vocabulary.whole_lexicon(),
+        limits=pipeline.limits,
+        nbest=inputs.experiment.decoding.nbest,
+    ).save(folder / RECOGNISER)
+    return result | {"hypotheses": str(folder / HYPOTHESES), "set_aside": len(aside)}
+
+
+def _corpus_in_brief(utterances: Sequence[Utterance]) -> str:
+    minutes = sum(each.seconds for each in utterances) / 60
+    speakers = len({each.speaker for each in utterances})
+    return f"{len(utterances):,} utterances, {speakers:,} speakers, {minutes:,.1f} minutes"
+
+
+def _round_in_brief(row: dict[str, Any]) -> str:
+    text = (
+        "Round {round}: {states:,} states and {gaussians:,} Gaussians from {utterances:,} "
+        "utterances. LM weight {lm_weight:g}, word penalty {word_penalty:g}."
+    )
+    if "c" in row["details"]:
+        text += " Pseudo-loss {pseudo_loss:.2f}, c = {c:.2f}."
+    return text.format(round=row["round"], **row["details"])
+
+
+def _write(path: Path, lines: Iterable[str]) -> None:
+    with written_whole(path) as scratch:
+        scratch.write_text("".join(f"{line}\n" for line in lines), "utf-8")

@@ -1,0 +1,1 @@
+"""Putting trained models to work on new speech."""

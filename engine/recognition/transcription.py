@@ -1,0 +1,105 @@
+"""Turning recordings into words with a whole ensemble."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from hearwood.engine.acoustic.features import Features
+from hearwood.engine.acoustic.mfcc import FRAMES_PER_SECOND
+from hearwood.engine.acoustic.speech import Shard
+from hearwood.engine.combination.rover import rover
+from hearwood.engine.combination.voting import vote
+from hearwood.engine.decoding.decoder import Decoder
+from hearwood.engine.decoding.lattice import Lattice
+from hearwood.engine.decoding.lexical_tree import build_lexical_tree
+from hearwood.engine.decoding.paths import read_hypothesis
+from hearwood.engine.decoding.rescoring import LanguageModel, LanguageRescorer
+from hearwood.engine.hypotheses import Hypothesis
+from hearwood.engine.recognition.first_pass import FirstPass
+from hearwood.engine.recognition.recogniser import Recogniser
+from hearwood.engine.recognition.recordings import as_utterances, read_cepstra
+from hearwood.engine.workers import Workers
+
+
+class Transcriber:
+    """A recogniser made ready. With `rescore_by`, that model has the last word on the lattices."""
+
+    def __init__(self, recogniser: Recogniser, rescore_by: LanguageModel | None = None) -> None:
+        self._recogniser = recogniser
+        lexical = build_lexical_tree(recogniser.dictionary, recogniser.language_model)
+        self._first_pass = recogniser.adapter and FirstPass(recogniser.adapter, lexical)
+        self._decoders = [
+            Decoder(lexical, member.model.tying, member.weights, recogniser.limits)
+            for member in recogniser.members
+        ]
+        self._rescore = rescore_by and LanguageRescorer(rescore_by, recogniser.dictionary.words)
+
+    def transcribe(self, audio: Path, workers: Workers) -> Hypothesis:
+        """Return a recording's words, with times and confidences."""
+        recogniser, stage = self._recogniser, workers.progress.stage
+        with stage("reading", 0.05):
+            recording = as_utterances(read_cepstra(audio, recogniser.rate), workers)
+        features = Features(recording.speech, recogniser.projection, cache=False)
+        if self._first_pass:
+            with stage("adapting", 0.6 / (1 + len(self._decoders))):
+                features = self._first_pass.adapt(features, workers)
+
+        def hear(shard: Shard) -> list[Hypothesis]:
+            members = zip(self._decoders, recogniser.members, strict=True)
+            return self._combined(
+                [
+                    decoder.recognise_shard(m.model, features, shard, workers)
+                    for decoder, m in members
+                ]
+            )
+
+        with stage("decoding", 1):
+            heard = [each for part in workers.map(hear, recording.speech.shards) for each in part]
+        order = np.argsort(recording.starts)
+        return _joined([heard[i] for i in order], recording.starts[order].tolist())
+
+    def _combined(self, lattices: list[list[Lattice]]) -> list[Hypothesis]:
+        """Combine lattices that are indexed by member and then by utterance."""
+        recogniser, combination = self._recogniser, self._recogniser.combination
+        if self._rescore:
+            lattices = [list(map(self._rescore, own)) for own in lattices]
+
+        def read(member: int, lattice: Lattice, rank: int = 0) -> Hypothesis:
+            weights = recogniser.members[member].weights
+            return read_hypothesis(lattice, weights, recogniser.spellings, recogniser.nbest, rank)
+
+        members = [[read(member, each) for each in own] for member, own in enumerate(lattices)]
+        if len(members) == 1:
+            return members[0]
+        if combination.name == "rover":
+            return rover(members, combination.rover)
+        weights = combination.vote_weights.tolist() if combination.name == "weighted_vote" else None
+        winners = []
+        for number, words in enumerate(vote(members, weights)):
+            # A vote gives words alone. Their times come from the member that ranks them highest.
+            places = [
+                (rank, member)
+                for member, own in enumerate(members)
+                for rank, entry in enumerate(own[number].nbest)
+                if entry.words == words
+            ]
+            rank, member = min(places, default=(0, 0))
+            winners.append(read(member, lattices[member][number], rank))
+        return winners
+
+
+def _joined(parts: Sequence[Hypothesis], starts: Sequence[int]) -> Hypothesis:
+    if len(parts) == 1 and not starts[0]:
+        return parts[0]
+    offsets = [start / FRAMES_PER_SECOND for start in starts]
+    times = (
+        (round(offset + start, 3), round(offset + end, 3))
+        for part, offset in zip(parts, offsets, strict=True)
+        for start, end in part.times or ()
+    )
+    return Hypothesis(
+        tuple(word for part in parts for word in part.words),
+        tuple(times),
+        tuple(confidence for part in parts for confidence in part.confidences or ()),
+    )
