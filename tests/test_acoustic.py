@@ -2,6 +2,7 @@ import exhaustive
 import kaldi_native_fbank as knf
 import numpy as np
 import pytest
+from exhaustive import random_mixtures
 from scipy.special import logsumexp, softmax
 from scipy.stats import norm
 
@@ -9,20 +10,10 @@ from hearwood.engine.acoustic import mfcc
 from hearwood.engine.acoustic.alignment import align
 from hearwood.engine.acoustic.dictionary import PAUSE, context_of, number_words
 from hearwood.engine.acoustic.estimation import accumulate, estimate, split, sum_by_label
-from hearwood.engine.acoustic.mixtures import Mixtures
 from hearwood.engine.acoustic.model import AcousticModel
 from hearwood.engine.acoustic.transcript_graph import transcript_graph
 from hearwood.engine.acoustic.tree import grow_tree
-from hearwood.engine.arrays import offsets_of
 from hearwood.engine.errors import InputError
-
-
-def random_mixtures(rng, states, dimensions=5, most=4):
-    sizes = rng.integers(1, most + 1, states)
-    weights = np.concatenate([rng.dirichlet(np.ones(size)) for size in sizes])
-    shape = sizes.sum(), dimensions
-    arrays = weights, rng.normal(size=shape), rng.uniform(0.5, 2, shape)
-    return Mixtures(offsets_of(sizes).astype("i4"), *(array.astype("f4") for array in arrays))
 
 
 def gaussian_scores(mixtures, features):

@@ -3,60 +3,13 @@ from collections import defaultdict
 import exhaustive
 import numpy as np
 import pytest
+from exhaustive import Case, lattice_paths
 
 from hearwood.engine.acoustic.dictionary import PAUSE
 from hearwood.engine.decoding import branches, decoder
-from hearwood.engine.decoding.decoder import Decoder, Limits
+from hearwood.engine.decoding.decoder import Limits
 from hearwood.engine.decoding.lattice import Weights
-from hearwood.engine.decoding.lexical_tree import build_lexical_tree
 from hearwood.engine.decoding.paths import arc_scores, best_words, read_hypothesis
-from hearwood.engine.language.kneser_ney import train_kneser_ney
-
-WIDE = Limits(beam=500, max_active=20_000, lattice_beam=8)
-
-
-class Case:
-    def __init__(self, seed, frames=None, limits=WIDE):
-        rng = np.random.default_rng(seed)
-        self.dictionary = exhaustive.random_dictionary(rng)
-        words = self.dictionary.words[1:]
-        text = [list(rng.choice(words, rng.integers(1, 5))) for _ in range(6)]
-        self.lm = train_kneser_ney(text, 1 + seed % 4, words)
-        self.tying = exhaustive.random_tying(rng)
-        frames = frames or rng.integers(6, 17)
-        self.scores = rng.normal(-50, 4, (frames, exhaustive.STATES)).astype(np.float32)
-        self.weights = Weights(rng.uniform(1, 5), rng.uniform(-2, 1), 0.7)
-        lexical = build_lexical_tree(self.dictionary, self.lm)
-        self.decoder = Decoder(lexical, self.tying, self.weights, limits)
-
-    def lattice(self):
-        return self.decoder.decode(np.array_split(self.scores, 3), len(self.scores))
-
-    def hypothesis(self, nbest=5):
-        return read_hypothesis(self.lattice(), self.weights, self.dictionary.words, nbest)
-
-    def everything(self):
-        """Map each word sequence to its best total score, and that path's acoustic score."""
-        found = {}
-        for prons in exhaustive.pron_sequences(self.dictionary, len(self.scores)):
-            states = exhaustive.states_of(prons, self.dictionary, self.tying)
-            acoustic = exhaustive.best_segmentation(states, self.scores)
-            words = exhaustive.words_of(prons, self.dictionary)
-            rest = self.dictionary.pron_logp[list(prons)].sum()
-            rest -= self.weights.word_penalty * len(words)
-            scored = acoustic / self.weights.lm_weight + rest, acoustic
-            found[words] = max(found.get(words, scored), scored)
-        language = self.lm.score_sentences(list(found))
-        return {w: (found[w][0] + lm, found[w][1]) for w, lm in zip(found, language, strict=True)}
-
-
-def lattice_paths(lattice, node=0):
-    if node == lattice["target"][-1]:
-        return [()]
-    leaving = np.flatnonzero(lattice["source"] == node)
-    return [
-        (arc, *rest) for arc in leaving for rest in lattice_paths(lattice, lattice["target"][arc])
-    ]
 
 
 @pytest.mark.parametrize("seed", range(60))

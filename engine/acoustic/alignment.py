@@ -106,7 +106,7 @@ def _viterbi(
                 best, oldest = max(best, scores[here]), min(oldest, arc)
         floor = best - beam
         for arc in range(low, high):
-            waiting[graph[arc]["source"]] = -np.inf
+            waiting[graph[arc]["source"]] = waiting[graph[arc]["target"]] = -np.inf
         low = oldest
         for arc in range(low, high):
             target = graph[arc]["target"]

@@ -1,0 +1,1 @@
+"""The commands of `hearwood`, a file for each subject. Each loads only what it needs."""

@@ -1,0 +1,15 @@
+"""Options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+WorkspaceOption = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Where runs are kept. By default, your user data folder."),
+]
+JobsOption = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Threads to use. By default, every core.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]

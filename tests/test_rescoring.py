@@ -1,0 +1,48 @@
+import exhaustive
+import numpy as np
+import pytest
+from exhaustive import Case, lattice_paths, random_mixtures
+
+from hearwood.engine.acoustic.model import AcousticModel
+from hearwood.engine.decoding.rescoring import LanguageRescorer, rescore_acoustics
+from hearwood.engine.language.kneser_ney import train_kneser_ney
+
+
+def timed_paths(lattice):
+    paths = (lattice[list(path)] for path in lattice_paths(lattice))
+    return {
+        tuple(zip(path["pron"].tolist(), path["end"].tolist(), strict=True)): path for path in paths
+    }
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_path_gets_the_other_language_models_score(seed):
+    case, rng = Case(seed), np.random.default_rng(seed)
+    # The other model lacks a word, which it scores as unknown.
+    other = train_kneser_ney([list(rng.choice(case.dictionary.words[2:], 6)) for _ in range(9)], 4)
+    before = timed_paths(case.lattice())
+    after = timed_paths(LanguageRescorer(other, case.dictionary.words)(case.lattice()))
+    assert after.keys() == before.keys()
+    for key, path in after.items():
+        words = exhaustive.words_of(path["pron"], case.dictionary)
+        assert path["language"].sum() == pytest.approx(other.score_sentences([words])[0], abs=1e-3)
+        assert (path["acoustic"] == before[key]["acoustic"]).all()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_path_gets_the_other_acoustic_models_score(seed):
+    case, rng = Case(seed), np.random.default_rng(100 + seed)
+    other = AcousticModel(exhaustive.random_tying(rng), random_mixtures(rng, exhaustive.STATES))
+    features = rng.normal(size=(len(case.scores), 5)).astype("f4")
+    scores, dictionary = other.score(features), case.dictionary
+    before = timed_paths(case.lattice())
+    after = timed_paths(rescore_acoustics(case.lattice(), other, features, dictionary))
+    assert after.keys() == before.keys()
+    for key, path in after.items():
+        states = exhaustive.states_of(path["pron"][:-1], dictionary, other.tying)
+        for arc in path[:-1]:
+            count = 3 * len(dictionary.prons[arc["pron"]])
+            mine, states = states[:count], states[count:]
+            expected = exhaustive.best_segmentation(mine, scores[arc["start"] : arc["end"]])
+            assert arc["acoustic"] == pytest.approx(expected, abs=0.02)
+        assert (path["language"] == before[key]["language"]).all()
