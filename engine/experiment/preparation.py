@@ -62,6 +62,7 @@ class Preparation:
                 lambda: RECIPES[recipe](train, transcripts, workers, rng),
             )
         self.data = self.foundation.training_data(train, transcripts, workers)
+        self.vocabulary.learn_variants(self.data)
 
     def train_member(self, number: int, weights: Doubles) -> Member:
         """Grow a tree and its mixtures on the training set, with a weight for each utterance."""

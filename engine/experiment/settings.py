@@ -112,10 +112,11 @@ class AcousticSettings(Section):
 
 class EnsembleSettings(Section):
     method: Method = Field(
-        "boosting",
+        "best",
         title="Method",
         description="Boosting stresses utterances whose rivals score well, non-Boosting those "
-        "with word errors, and bagging draws at random.",
+        "with word errors, and bagging draws at random. best gives each member a random "
+        "phonetic tree, and need not decode the training set.",
     )
     rounds: int = Field(
         5, ge=1, le=100, title="Rounds", description="One acoustic model is trained each round."

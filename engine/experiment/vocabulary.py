@@ -9,6 +9,8 @@ from itertools import chain
 import numpy as np
 
 from hearwood.engine.acoustic.dictionary import Dictionary, number_words
+from hearwood.engine.acoustic.transcribed import Aligned
+from hearwood.engine.acoustic.variants import count_variants, weigh_variants
 from hearwood.engine.arrays import Longs
 from hearwood.engine.corpus.marks import is_filler
 from hearwood.engine.corpus.utterance import Utterance
@@ -56,7 +58,7 @@ class Vocabulary:
         )
         self.training = self._numbered(self._trained)
         self.guessed = [w for w in self._trained if inputs.lexicon and w not in inputs.lexicon]
-        model, key = self._language_model(sentences)
+        self._model = model, _ = self._language_model(sentences)
         words = dict.fromkeys([*self._trained, *model.words])
         spoken = [word for word in words if word in model.word_ids and not is_filler(word)]
         self.dictionary = self._numbered(spoken, self.training.phones)
@@ -65,7 +67,14 @@ class Vocabulary:
                 f"language_model: {self._settings.arpa or self._settings.text[0]} has none of "
                 f"the training set's words, such as {self._trained[0]!r}."
             )
-        self.language = self._joined(model, key)
+
+    def learn_variants(self, data: Aligned) -> None:
+        """Favour the pronunciations that were heard. This comes before any use of `language`."""
+        self.dictionary = weigh_variants(self.dictionary, count_variants(data))
+
+    @cached_property
+    def language(self) -> Language:
+        return self._joined(*self._model)
 
     def unseen_by(self, sentences: Sequence[Words]) -> list[tuple[Longs, Language]]:
         """Cut the training set into parts, each with a language model that has not seen it.
