@@ -12,7 +12,9 @@ from hearwood.engine.arrays import Doubles
 _EVERY_NTH_FRAME = 3
 # An utterance is set aside if its strain is both this many times the usual one, and this many
 # (robust) standard deviations above it.
-_TIMES_THE_USUAL, _DEVIATIONS = 2.0, 5.0
+_TIMES_THE_USUAL, _DEVIATIONS = 2.0, 4.0
+# Every utterance also gets this many frames of the usual strain, lest a cough outweigh one word.
+_PRIOR_FRAMES = 15
 
 
 def strains(monophones: AcousticModel, data: Aligned) -> Doubles:
@@ -35,12 +37,12 @@ def strains(monophones: AcousticModel, data: Aligned) -> Doubles:
         # Pauses fit any transcript, so only frames that are or should be speech are counted.
         pauses = monophones.states_of(np.arange(3, dtype=np.int32))
         busy = ~np.isin(scores.argmax(axis=1), pauses) | np.isin(chosen, data.talking(block))
-        counted = np.bincount(owners, busy, size).clip(10)
-        return np.asarray(np.bincount(owners, shortfall * busy, size) / counted)
+        return np.stack([np.bincount(owners, each, size) for each in (shortfall * busy, busy)])
 
-    strain = np.zeros(len(speech))
-    strain[speech.places] = np.concatenate(list(plain.map(measure)))
-    return strain
+    total, frames = sums = np.zeros((2, len(speech)))
+    sums[:, speech.places] = np.hstack(list(plain.map(measure)))
+    usual = np.median((total / frames.clip(1))[data.usable() > 0])
+    return np.asarray((total + _PRIOR_FRAMES * usual) / (frames + _PRIOR_FRAMES))
 
 
 def without_misfits(monophones: AcousticModel, data: Aligned) -> Aligned:

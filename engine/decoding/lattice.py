@@ -33,7 +33,8 @@ class Lattices:
         return cls(np.concatenate(lattices), offsets_of([len(each) for each in lattices]))
 
     def __iter__(self) -> Iterator[Lattice]:
-        arcs = self.arcs.astype(ARC, copy=False)
+        # A type read from HDF5 only equals ARC, and would send every kernel call the slow way.
+        arcs = self.arcs.astype(ARC)
         return (arcs[start:end] for start, end in pairwise(self.first))
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -26,6 +26,8 @@ from hearwood.engine.hypotheses import Hypothesis
 from hearwood.engine.recognition.recogniser import TunedModel
 
 _TRAIN_SAMPLE_SECONDS = 600
+# A model fits its own training set so well that a narrower search finds the same words.
+_TRAIN_BEAM_SHARE = 5 / 6
 
 
 class Pipeline:
@@ -80,7 +82,8 @@ class Pipeline:
         with stage("decoding train", 0.33):
             train: list[Hypothesis] = []
             for features, language in self._progress.steps(self._train):
-                train += self._listener(member, language).hypotheses(features, self._weights, nbest)
+                listener = self._listener(member, language, _TRAIN_BEAM_SHARE)
+                train += listener.hypotheses(features, self._weights, nbest)
         with stage("combining", 0.02):
             details = asdict(self._weights) | {
                 "states": member.model.mixtures.states,
@@ -112,9 +115,10 @@ class Pipeline:
         self._weights = tuning.choose_scale(weights, np.sum(list(surprise), axis=0))
         return listener.hypotheses(self._dev, self._weights, self._decoding.nbest)
 
-    def _listener(self, member: Member, language: Language) -> Listener:
+    def _listener(self, member: Member, language: Language, beam_share: float = 1) -> Listener:
         artefacts, workers = self._prepared.artefacts, self._prepared.workers
-        return Listener(member, language, self._weights, self.limits, artefacts, workers)
+        limits = replace(self.limits, beam=beam_share * self.limits.beam)
+        return Listener(member, language, self._weights, limits, artefacts, workers)
 
     def _reweighted(self, number: int, emphasis: Emphasis, heard: Sequence[Hypothesis]) -> Emphasis:
         outcome = Outcome(self._checked, heard)

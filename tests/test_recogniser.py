@@ -1,0 +1,142 @@
+"""A finished run at work: transcribing, aligning and exporting."""
+
+import re
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from rapidfuzz.distance import Levenshtein
+from travel import ETC, RATE, command, samples_of, small_experiment, table, utterances
+
+import hearwood
+
+GAP = 0.5
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    root = tmp_path_factory.mktemp("finished")
+    sections = {"name": "travel", "acoustic": {}, "ensemble": {"rounds": 3}}
+    return hearwood.run(small_experiment(root, utterances("train"), **sections), root), root
+
+
+@pytest.fixture(scope="module")
+def recogniser(finished):
+    return hearwood.Recogniser(finished[0])
+
+
+@pytest.fixture(scope="module")
+def talk(tmp_path_factory):
+    """One voice's utterances as one stereo recording at 44.1 kHz, and when each is spoken."""
+    said = [each for each in utterances("test") if each.speaker == "voice55"] * 3
+    # The corpus is noisy, so each gap is filled with the noise that opens the utterance.
+    parts = [np.append(np.resize(x[:400], int(GAP * RATE)), x) for x in map(samples_of, said)]
+    wide = soxr.resample(np.concatenate(parts), RATE, 44_100)
+    path = tmp_path_factory.mktemp("talk") / "a talk.flac"
+    soundfile.write(path, np.stack([wide, wide], axis=1) / 2, 44_100)
+    return path, said, np.cumsum([0, *map(len, parts)]) / RATE
+
+
+def wer(said, heard):
+    return 100 * sum(map(Levenshtein.distance, said, heard)) / sum(map(len, said))
+
+
+def test_an_exported_file_transcribes_by_itself(finished, tmp_path):
+    run, root = finished
+    said = utterances("test")[::4]
+    audio = [each.audio for each in said]
+    by_name = command("transcribe", "travel", *audio, "--workspace", root)
+    assert (
+        command("export", run.id, "-o", tmp_path / "m.hearwood", "--workspace", root).returncode
+        == 0
+    )
+    by_file = command("transcribe", tmp_path / "m.hearwood", *audio, "--jobs", 1)
+    assert by_file.stdout == by_name.stdout
+    assert list(table(by_file.stdout)) == [each.id for each in said]
+    assert wer([each.words for each in said], table(by_file.stdout).values()) < 35
+
+
+def test_a_long_recording_gets_its_words_at_their_times(recogniser, talk):
+    path, said, edges = talk
+    heard = recogniser.transcribe(path)
+    assert edges[-1] > 60
+    assert all(one[1] <= other[0] + 0.1 for one, other in pairwise(heard.times))
+    assert all(0 <= sure <= 1 for sure in heard.confidences)
+    owners = np.searchsorted(edges, np.mean(heard.times, axis=1)) - 1
+    by_time = [np.array(heard.words)[owners == i].tolist() for i in range(len(said))]
+    assert wer([each.words for each in said], by_time) < 35
+
+
+def test_formats_tell_the_same_words(finished, recogniser, talk, tmp_path):
+    words = list(recogniser.transcribe(talk[0]).words)
+    for name in ("talk.ctm", "talk.srt"):
+        command("transcribe", "travel", talk[0], "-o", tmp_path / name, "--workspace", finished[1])
+    rows = [line.split() for line in (tmp_path / "talk.ctm").read_text().splitlines()]
+    assert [(row[0], row[4], len(row)) for row in rows] == [("a_talk", w, 6) for w in words]
+    cues = [cue.split("\n", 2) for cue in (tmp_path / "talk.srt").read_text().strip().split("\n\n")]
+    assert [word for cue in cues for word in cue[2].split()] == words
+
+
+def test_alignment_puts_each_word_in_its_own_utterance(recogniser, talk):
+    path, said, edges = talk
+    written = [f"{word.title()}," for each in said for word in each.words]
+    found = recogniser.align(path, written)
+    assert list(found.words.words) == written
+    owners = np.searchsorted(edges, np.mean(found.words.times, axis=1)) - 1
+    assert list(owners) == [i for i, each in enumerate(said) for _ in each.words]
+    assert {start for start, _ in found.words.times} <= {start for start, _ in found.phones.times}
+
+
+def test_a_corpus_aligns_to_textgrids(finished, tmp_path):
+    corpus, space = finished[1] / "etc/dev.fileids", ("--workspace", finished[1])
+    done = command("align", "travel", corpus, "-o", tmp_path, "--format", "textgrid", *space)
+    assert done.returncode == 0, done.stderr
+    for each in utterances("dev")[::8]:
+        words, _ = (tmp_path / f"{each.id}.TextGrid").read_text().split('name = "phones"')
+        assert tuple(re.findall(r'text = "(.+)"', words)) == each.words
+        times = [float(time) for time in re.findall(r"xm.. = (.+)", words)[4:]]
+        assert times[1:-1:2] == times[2::2]
+
+
+def test_another_language_model_has_the_last_word(finished, recogniser, tmp_path):
+    each = next(u for u in utterances("test") if "to" in recogniser.transcribe(u.audio).words)
+    words = {line.split()[0] for line in (ETC / "travel.dic").read_text().splitlines()}
+    lines = [f"{-30 if word == 'to' else -2} {word}" for word in ("<s>", "</s>", *words)]
+    arpa = "\n".join(["\\data\\", f"ngram 1={len(lines)}", "", "\\1-grams:", *lines, "", "\\end\\"])
+    (tmp_path / "lm.arpa").write_text(arpa)
+    rescoring = hearwood.Recogniser(finished[0], lm=tmp_path / "lm.arpa")
+    chosen = [u for u in utterances("test")[::3] if "to" in u.words] + [each]
+    before, after = (
+        sum(one.transcribe(u.audio).words.count("to") for u in chosen)
+        for one in (recogniser, rescoring)
+    )
+    assert after < before
+
+
+@pytest.mark.parametrize("samples", [[], np.zeros(80), np.zeros(40 * RATE), np.full(RATE, 0.3)])
+def test_no_speech_gives_no_words(recogniser, tmp_path, samples):
+    soundfile.write(tmp_path / "quiet.wav", samples, RATE)
+    assert recogniser.transcribe(tmp_path / "quiet.wav").words == ()
+    with pytest.raises(hearwood.InputError, match="does not fit its transcript"):
+        recogniser.align(tmp_path / "quiet.wav", "yes please")
+
+
+def test_mistakes_are_named(finished, tmp_path):
+    run, root = finished
+    audio, damaged = utterances("test")[0].audio, tmp_path / "cut.hearwood"
+    whole = Path(run.result["hypotheses"]).with_name("recogniser.hearwood").read_bytes()
+    damaged.write_bytes(whole[: len(whole) // 2])
+    for arguments, named in [
+        (("transcribe", "nobody", audio), "nobody"),
+        (("transcribe", "travel", tmp_path / "absent.wav"), "absent.wav"),
+        (("transcribe", damaged, audio), "damaged"),
+        (("transcribe", "travel", audio, "-o", tmp_path / "out.doc"), "out.doc"),
+        (("align", "travel", audio), "transcript"),
+    ]:
+        done = command(*arguments, "--workspace", root)
+        assert (done.returncode, done.stdout) == (1, "")
+        assert named in done.stderr
+        assert "Traceback" not in done.stderr
