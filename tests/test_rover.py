@@ -3,11 +3,11 @@ import random
 from pathlib import Path
 
 import pytest
+from rapidfuzz.distance import Levenshtein
 
 from hearwood.engine.combination.network import build_network
-from hearwood.engine.combination.rover import RoverSettings, _count_errors_at, rover, tune_rover
+from hearwood.engine.combination.rover import RoverSettings, Tally, rover, tune_rover
 from hearwood.engine.hypotheses import Alternative, Hypothesis
-from hearwood.engine.scoring.encoding import Encoder
 from hearwood.engine.scoring.errors import ErrorCounts, count_all
 
 CROWDSPEECH = Path(__file__).parents[2] / "shared/data/crowdspeech/dev-clean"
@@ -51,7 +51,7 @@ def simulate(seed, count, utterances=100):
 
 def test_the_result_can_be_right_where_every_member_is_wrong():
     result = combine(said("fly two rome now"), said("fly to rome"), said("uh fly to roam now"))
-    assert result == said("fly to rome now")
+    assert result.words == ("fly", "to", "rome", "now")
 
 
 @pytest.mark.parametrize(("alpha", "expected"), [(0, "b"), (0.19, "b"), (0.21, "a"), (1, "a")])
@@ -74,27 +74,29 @@ def test_times_and_confidences_come_from_the_voters():
 
 def test_members_without_times_mix_with_the_others():
     assert combine(said("a b", starts=[0, 1]), said("a b")).times == ((0, 0.5), (1, 1.5))
-    assert combine(said("a", starts=[0]), said("a b"), said("a b")) == said("a b")
+    between = combine(said("a c", starts=[0, 2]), said("a b c"), said("a b c"))
+    assert between.times == ((0, 0.5), (1, 1.5), (2, 2.5))
 
 
 def test_times_decide_which_words_meet():
     both, early, late = (said("no no", starts=[0, 3]), *(said("no", starts=[t]) for t in (0, 3)))
-    assert combine(both, early, late) == both
-    assert combine(both, early, early) == early
+    assert combine(both, early, late).times == both.times
+    assert combine(both, early, early).times == early.times
 
 
 @pytest.mark.parametrize("longer", ["boston uh", "uh boston"])
 def test_spelling_decides_which_words_meet(longer):
-    encoder = Encoder()
-    network = build_network([[said(longer)], [said("bolton")]], encoder)
+    network = build_network([[said(longer)], [said("bolton")]])
+    encoder = network.encoder
     slots = [{encoder.words[word] for word in slot if word >= 0} for slot in network.words]
     assert {"boston", "bolton"} in slots
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_network_holds_every_members_words_in_order(seed):
-    (members, _), encoder = simulate(seed, 1 + seed), Encoder()
-    network = build_network(members, encoder)
+    members, _ = simulate(seed, 1 + seed)
+    network = build_network(members)
+    encoder = network.encoder
     assert (network.words >= 0).any(axis=1).all()
     for utterance, (begin, end) in enumerate(itertools.pairwise(network.offsets)):
         columns = network.words[begin:end].T
@@ -116,14 +118,15 @@ def test_a_failed_decode_abstains_but_silence_votes():
     silence = Hypothesis((), nbest=(Alternative((), 0, 0, 1.0),))
     assert combine(FAILED, FAILED, said("a", (0.5,))) == said("a", (0.5,))
     assert combine(silence, silence, said("a")).words == ()
-    assert combine(FAILED, FAILED) == FAILED
+    assert combine(FAILED, FAILED).words == ()
 
 
 def test_the_grid_counts_the_errors_that_rover_makes():
-    (members, references), encoder = simulate(1, 3), Encoder()
+    members, references = simulate(1, 3)
     grid = [RoverSettings(alpha, null) for alpha in (0, 0.4, 1) for null in (0, 0.5, 1)]
-    errors = _count_errors_at(grid, build_network(members, encoder), encoder.encode(references))
-    assert errors == [total(references, rover(members, point)).errors for point in grid]
+    errors = Tally(build_network(members)).count_errors_at(grid, references)
+    heard = ([each.words for each in rover(members, point)] for point in grid)
+    assert errors == [sum(map(Levenshtein.distance, references, words)) for words in heard]
 
 
 def test_tuning_on_little_data_helps_on_other_data():

@@ -1,1 +1,1 @@
-"""Voting and ROVER."""
+"""Voting, ROVER, confusion networks and learned combination. Nothing here needs compiling."""

@@ -1,173 +1,122 @@
-"""Align one more member's words with the slots of a word network, for all utterances at once."""
+"""Align one more member's words with the slots of a word network, for all utterances at once.
 
-import zlib
+Runs of words on which both sides agree, in spelling and in time, are anchors. Only the gaps
+between anchors are searched, so the work grows in step with the length of a recording.
+"""
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from rapidfuzz.distance import Levenshtein
 
-from hearwood.engine.arrays import Doubles, Ints, Longs
-from hearwood.engine.kernels import tight_kernel
+from hearwood.engine.arrays import Doubles, Flags, Longs
+from hearwood.engine.combination.gaps import Slots, fill_gaps
+from hearwood.engine.scoring.encoding import LIKELY_EDITS, Encoded
 
-NOTHING = -1
-
-# Costs of setting a word beside another member's entry. The same word costs nothing.
-_GAP = 1.0  # beside no word
-_ALIKE, _UNLIKE = 0.7, 1.5  # beside another word, at the two extremes of spelling
-_PER_SECOND = 1.0  # for each second between the middles of the word and the slot
-_OUT_OF_ORDER = 0.01  # enough to sort by time those slots that could stand in either order
-
-_PAIRED, _SKIPPED, _OPENED = 0, 1, 2
+_SAME_TIME = 0.3  # seconds between the middles of two words
+_FEWEST_TO_JUDGE_A_CLOCK = 8
+_LONGEST_GAP = 512
 
 
 @dataclass(frozen=True)
-class Slots:
-    """Utterance u has the rows from `offsets[u]` to `offsets[u + 1]`."""
+class Placement:
+    """For each word, the number of slots before it, and whether it joins the next or opens one."""
 
-    words: Ints  # (slots, members): word ids, or NOTHING
-    middles: Doubles  # (slots,): seconds, or NaN
-    offsets: Longs
+    before: Longs
+    joins: Flags
+    middles: Doubles  # NaN also where the member's clock is not the network's
 
 
 def sketch_spellings(words: Sequence[str]) -> Longs:
     """Return each word's letters and letter pairs, hashed into a set of 63 bits."""
-    sketches = []
-    for word in words:
-        padded = f" {word} "
-        pieces = {*word, *(padded[i : i + 2] for i in range(len(word) + 1))}
-        sketches.append(sum({1 << zlib.crc32(piece.encode()) % 63 for piece in pieces}))
-    return np.array(sketches, np.int64)
+    text = "".join(f" {word}" for word in words) + " "
+    letters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4").astype(np.int64)
+    lengths = np.array([len(word) + 1 for word in words], np.int64)
+    first, second = letters[:-1], letters[1:]
+    bits = 1 << (first * 7919 + second) * 2654435761 // 65536 % 63
+    bits |= np.where(first == ord(" "), 0, 1 << first % 63)
+    return np.bitwise_or.reduceat(bits, lengths.cumsum() - lengths)
 
 
-def align(network: Slots, member: Slots, sketches: Longs) -> tuple[Longs, Longs, Longs]:
-    """Find the cheapest way to add a member, given as a network of its own with one column.
-
-    Returns the slots of the joint network: each one's row in `network` and its row in `member`
-    (either may be NOTHING), then the utterances' offsets.
-    """
-    if len(network.offsets) != len(member.offsets) or member.words.shape[1] != 1:
+def place(slots: Slots, member: Encoded, middles: Doubles, sketches: Longs) -> Placement:
+    """Find a cheap way to add a member, whose words have these `middles` in seconds, or NaN."""
+    if len(slots.offsets) != len(member.offsets):
         raise ValueError("Expected one member's words for the network's utterances.")
-    slot_counts, word_counts = np.diff(network.offsets), np.diff(member.offsets)
-    steps = np.empty((slot_counts * word_counts).max(initial=0), np.int8)
-    costs = np.empty((2, word_counts.max(initial=0) + 1))
-    path = np.empty((2, len(network.words) + len(member.words)), np.int64)
-    offsets = np.full(len(network.offsets), path.shape[1], np.int64)
-    words = member.words.ravel()
-    _align_words(
-        network.words,
-        network.middles,
-        network.offsets,
-        words,
-        sketches[words],
-        member.middles,
-        member.offsets,
-        sketches,
-        steps,
-        costs[0],
-        costs[1],
-        path,
-        offsets,
+    rows, words = _runs_in_common(slots, member)
+    utterance_of = np.repeat(np.arange(len(member)), np.diff(member.offsets))
+    apart = np.abs(slots.middles[rows] - middles[words])
+    near, far = (
+        np.bincount(utterance_of[words[which]], minlength=len(member))
+        for which in (apart <= _SAME_TIME, apart > _SAME_TIME)
     )
-    return path[0, offsets[0] :], path[1, offsets[0] :], offsets - offsets[0]
+    other_clock = (far > np.maximum(near, _FEWEST_TO_JUDGE_A_CLOCK))[utterance_of]
+    middles = np.where(other_clock, np.nan, middles)
+    anchored = ~(apart > _SAME_TIME) | other_clock[words]
+    rows, words = rows[anchored], words[anchored]
+
+    gaps = np.stack(
+        [
+            np.sort(np.concatenate(edges), kind="stable")
+            for offsets, anchors in ((slots.offsets, rows), (member.offsets, words))
+            for edges in ((offsets[:-1], anchors + 1), (offsets[1:], anchors))
+        ]
+    )
+    gaps = _shortened(gaps[:, gaps[3] > gaps[2]], slots.middles, middles)
+    before, joins = np.zeros(len(middles), np.int64), np.zeros(len(middles), np.bool_)
+    joins[words] = True
+    before[~joins] = np.repeat(gaps[0], gaps[3] - gaps[2])
+    before[words] = rows
+    open_gaps = gaps[:, (gaps[1] > gaps[0]) & (gaps[3] > gaps[2])]
+    for some, places, paired in fill_gaps(slots, member.ids, middles, sketches, open_gaps):
+        before[some], joins[some] = places, paired
+    return Placement(before, joins, middles)
 
 
-@tight_kernel
-def _count_bits(bits: int) -> int:
-    # The compiler knows this idiom, and emits one instruction for it.
-    count = 0
-    while bits:
-        bits &= bits - 1
-        count += 1
-    return count
+def _runs_in_common(slots: Slots, member: Encoded) -> tuple[Longs, Longs]:
+    """Return the slots and words that match in a plain alignment, as do both their neighbours."""
+    leaders = slots.entries[np.arange(len(slots.entries)), slots.shares.argmax(axis=1)]
+    backed = np.flatnonzero(slots.shares.sum(axis=1) >= 0.5)
+    consensus = Encoded(leaders, slots.offsets).only(backed)
+    unmatched: tuple[list[int], list[int]] = [], []
+    begins = consensus.offsets[:-1].tolist(), member.offsets[:-1].tolist()
+    for old, new, i, j in zip(consensus.strings(), member.strings(), *begins, strict=True):
+        if not new:
+            unmatched[0].extend(range(i, i + len(old)))
+        elif old != new:
+            for kind, row, word in Levenshtein.editops(old, new, score_hint=LIKELY_EDITS).as_list():
+                if kind != "insert":
+                    unmatched[0].append(i + row)
+                if kind != "delete":
+                    unmatched[1].append(j + word)
+    sides = zip((consensus, member), unmatched, strict=True)
+    rows, words = (np.delete(np.arange(len(side.ids)), places) for side, places in sides)
+    follows = (np.diff(rows, prepend=-2) == 1) & (np.diff(words, prepend=-2) == 1)
+    inner = follows | (_among(rows, consensus.offsets) & _among(words, member.offsets))
+    last = _among(rows + 1, consensus.offsets) & _among(words + 1, member.offsets)
+    inner &= np.roll(follows, -1) | last
+    return backed[rows[inner]], words[inner]
 
 
-@tight_kernel
-def _align_words(
-    slot_words: Ints,
-    slot_middles: Doubles,
-    slot_offsets: Longs,
-    words: Ints,
-    word_sketches: Longs,
-    word_middles: Doubles,
-    word_offsets: Longs,
-    sketches: Longs,
-    steps: NDArray[np.int8],
-    totals: Doubles,
-    pairing: Doubles,
-    path: Longs,
-    offsets: Longs,
-) -> None:
-    """Each step costs the mean over the members in the slot. `path` is filled from its end."""
-    for utterance in range(len(offsets) - 2, -1, -1):
-        first_slot, first_word = slot_offsets[utterance], word_offsets[utterance]
-        slots = slot_offsets[utterance + 1] - first_slot
-        length = word_offsets[utterance + 1] - first_word
-        for j in range(length + 1):
-            totals[j] = j * _GAP
-        for i in range(slots):
-            skipping = _price_slot(
-                slot_words[first_slot + i],
-                slot_middles[first_slot + i],
-                words[first_word:],
-                word_sketches[first_word:],
-                word_middles[first_word:],
-                sketches,
-                pairing[:length],
-            )
-            diagonal = totals[0]
-            totals[0] = diagonal + skipping
-            for j in range(length):
-                best, step = diagonal + pairing[j], _PAIRED
-                diagonal = totals[j + 1]
-                later = word_middles[first_word + j] - slot_middles[first_slot + i]
-                skipped = diagonal + skipping + _OUT_OF_ORDER * (later > 0)
-                opened = totals[j] + _GAP + _OUT_OF_ORDER * (later < 0)
-                if skipped < best:
-                    best, step = skipped, _SKIPPED
-                if opened < best:
-                    best, step = opened, _OPENED
-                totals[j + 1], steps[i * length + j] = best, step
-
-        i, j, place = slots - 1, length - 1, offsets[utterance + 1]
-        while i >= 0 or j >= 0:
-            step = _OPENED if i < 0 else _SKIPPED if j < 0 else steps[i * length + j]
-            place -= 1
-            path[0, place] = NOTHING if step == _OPENED else first_slot + i
-            path[1, place] = NOTHING if step == _SKIPPED else first_word + j
-            i -= step != _OPENED
-            j -= step != _SKIPPED
-        offsets[utterance] = place
+def _among(places: Longs, offsets: Longs) -> Flags:
+    marks = np.zeros(offsets[-1] + 1, np.bool_)
+    marks[offsets] = True
+    return marks[places]
 
 
-@tight_kernel
-def _price_slot(
-    entries: Ints,
-    middle: float,
-    words: Ints,
-    word_sketches: Longs,
-    word_middles: Doubles,
-    sketches: Longs,
-    pairing: Doubles,
-) -> float:
-    """Fill in the cost of putting each word in a slot, and return the cost of putting none."""
-    for j in range(len(pairing)):
-        apart = abs(middle - word_middles[j])
-        pairing[j] = _PER_SECOND * apart if apart > 0 else 0.0  # false for NaN
-    skipping, run = 0.0, 0
-    for member in range(len(entries)):
-        entry = entries[member]
-        run += 1
-        if member + 1 < len(entries) and entries[member + 1] == entry:
-            continue  # members mostly agree, so price a run of equal entries once
-        share, run = run / len(entries), 0
-        if entry == NOTHING:
-            for j in range(len(pairing)):
-                pairing[j] += share * _GAP
-            continue
-        skipping += share * _GAP
-        sketch = sketches[entry]
-        for j in range(len(pairing)):
-            unlike = _count_bits(sketch ^ word_sketches[j]) / _count_bits(sketch | word_sketches[j])
-            pairing[j] += share * (entry != words[j]) * (_ALIKE + (_UNLIKE - _ALIKE) * unlike)
-    return skipping
+def _shortened(gaps: Longs, slot_middles: Doubles, word_middles: Doubles) -> Longs:
+    """Cut up gaps that are too long to search: by time if there are times, and else evenly."""
+    heights, widths = gaps[1] - gaps[0], gaps[3] - gaps[2]
+    pieces, done = [], 0
+    for gap in np.flatnonzero((np.maximum(heights, widths) > _LONGEST_GAP) & (heights > 0)):
+        top, bottom, left, right = gaps[:, gap].tolist()
+        times = np.concatenate([slot_middles[top:bottom], word_middles[left:right]])
+        if np.isnan(times).any():
+            times = np.concatenate([np.linspace(0, 1, n) for n in (bottom - top, right - left)])
+        is_word = np.argsort(times, kind="stable") >= bottom - top
+        cuts = np.append(np.arange(0, len(times), _LONGEST_GAP), len(times))
+        words = np.append(0, is_word.cumsum())[cuts]
+        rows, words = top + cuts - words, left + words
+        pieces += [gaps[:, done:gap], np.stack([rows[:-1], rows[1:], words[:-1], words[1:]])]
+        done = int(gap) + 1
+    return np.hstack([*pieces, gaps[:, done:]])

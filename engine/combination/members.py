@@ -1,15 +1,24 @@
 """What every way of combining assumes about the members' outputs."""
 
 from collections.abc import Sequence
+from enum import StrEnum
 
 from hearwood.engine.hypotheses import Hypothesis, Words
 
 Members = Sequence[Sequence[Hypothesis]]  # indexed [member][utterance]
 
 
+class Pooling(StrEnum):
+    """How the confidences of those who vote for a word become one."""
+
+    SUM = "sum"  # divided by the number of members
+    AVERAGE = "average"
+    MAXIMUM = "maximum"
+
+
 def abstains(hypothesis: Hypothesis) -> bool:
     """A failed decode has no words and no list. Hearing silence is a list with an empty entry."""
-    return not hypothesis.words and not hypothesis.nbest
+    return not (hypothesis.words or hypothesis.nbest or hypothesis.lattice)
 
 
 def check_members(members: Members, references: Sequence[Words] | None = None) -> None:

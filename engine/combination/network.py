@@ -1,19 +1,21 @@
 """The word transition network: all members' words, lined up in slots."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain, combinations
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
 from hearwood.engine.arrays import Doubles, Flags, Ints, Longs, offsets_of
-from hearwood.engine.combination.alignment import NOTHING, Slots, align, sketch_spellings
+from hearwood.engine.combination.alignment import place, sketch_spellings
+from hearwood.engine.combination.faults import find_strays, measure_distances, words_outside_loops
+from hearwood.engine.combination.gaps import NOTHING, Slots
 from hearwood.engine.combination.members import Members, abstains, check_members
 from hearwood.engine.hypotheses import Hypothesis
 from hearwood.engine.scoring.encoding import Encoded, Encoder
-from hearwood.engine.scoring.errors import GAP_COST, SUBSTITUTION_COST, count_pairs
 
-_UNTIMED = (np.nan, np.nan)
+Key = Callable[[str], str]
 
 
 @dataclass(frozen=True)
@@ -21,94 +23,161 @@ class WordNetwork:
     """A row for each slot and a column for each member, for a whole set of utterances.
 
     Within an utterance the columns run from the most typical member to the least, with those that
-    abstain last. Nothing here depends on the order in which the members were given.
+    abstain last. Only `members` depends on the order in which the members were given.
     """
 
     offsets: Longs  # (utterances + 1,), into the slots
-    words: Ints  # (slots, members): ids, or NOTHING
-    voting: Flags  # (slots, members): false where the member abstains
-    starts: Doubles  # (slots, members): NaN where unknown, as in the next two
-    ends: Doubles
+    members: Longs  # (utterances, columns): whose column it is
+    weights: Doubles  # (utterances, columns): they sum to one, with 0 for abstaining
+    slots: Slots
+    tokens: Ints  # (slots, columns): places in the arrays below, or NOTHING for their last item
+    ids: Ints  # of the key under which words match
+    spellings: Sequence[str]
+    spans: Doubles  # (tokens + 1, 2): NaN where unknown, as are the confidences
     confidences: Doubles
+    rough: Flags  # (utterances,): whether their spans are rough times
+    encoder: Encoder  # of the keys
+
+    @cached_property
+    def words(self) -> Ints:
+        """(slots, columns): word ids, or NOTHING."""
+        return self.ids[self.tokens]
+
+    @cached_property
+    def utterance_of(self) -> Longs:
+        return np.repeat(np.arange(len(self.weights)), np.diff(self.offsets))
+
+    def sequences(self, words: Ints) -> Encoded:
+        """Return the utterances that a word id, or NOTHING, for each slot spells out."""
+        return Encoded(words, self.offsets).only(np.flatnonzero(words != NOTHING))
 
 
-def build_network(members: Members, encoder: Encoder) -> WordNetwork:
-    """Align the members one at a time. The word ids are the encoder's."""
+def build_network(members: Members, key: Key = str, weights: Doubles | None = None) -> WordNetwork:
+    """Align the members one at a time. Words match if they have the same `key`.
+
+    With `weights`, as (members, utterances), the heaviest go first rather than the most typical.
+    """
     check_members(members)
-    count = len(members[0])
+    shape = len(members), len(members[0])
     hypotheses = list(chain.from_iterable(members))
-    text = encoder.encode([hypothesis.words for hypothesis in hypotheses])
-    voting = np.array([not abstains(h) for h in hypotheses], np.bool_).reshape(len(members), count)
-    ranking = _rank_by_typicality(hypotheses, text, voting)
-    sketches = sketch_spellings(encoder.words)
+    spelled, encoder = Encoder(), Encoder()
+    text = spelled.encode([hypothesis.words for hypothesis in hypotheses])
+    ids = encoder.encode([tuple(map(key, spelled.words))]).ids[text.ids]
+    voting = np.array([not abstains(h) for h in hypotheses], np.bool_).reshape(shape)
+    kept = words_outside_loops(Encoded(ids, text.offsets), voting)
+    text = Encoded(ids, text.offsets).only(kept)
+    lengths = np.diff(text.offsets).reshape(shape)
+    if weights is None:
+        edits = measure_distances(text, voting)
+        weights = np.where(voting & ~find_strays(edits, lengths), 1.0, 0.0)
+        order = _rank(hypotheses, np.where(weights, np.nansum(edits, axis=1), np.inf))
+    else:
+        order = _rank(hypotheses, -weights)
+    weights = np.take_along_axis(weights.T, order, axis=1)
+    spans, confidences, rough = _token_details(hypotheses, shape)
+    middles = spans.mean(axis=1)
+    middles[:-1][np.repeat(np.tile(rough, shape[0]), [len(h.words) for h in hypotheses])] = np.nan
 
-    # A token is an index into `text.ids`. One more at the end is what NOTHING, or -1, picks out.
-    ids = np.append(text.ids, np.int32(NOTHING))
-    starts, ends, confidences = _token_details(hypotheses)
-    middles = (starts + ends) / 2
-    tokens, offsets = _tokens_of(text, ranking[0])
-    for ranked in ranking[1:]:
-        added, added_offsets = _tokens_of(text, ranked)
-        old, new, offsets = align(
-            Slots(ids[tokens], mean_of_known(middles[tokens]), offsets),
-            Slots(ids[added], middles[added[:, 0]], added_offsets),
-            sketches,
-        )
-        tokens = np.hstack([_take_rows(tokens, old), _take_rows(added, new)])
-    slot_voting = np.repeat(voting.ravel()[ranking].T, np.diff(offsets), axis=0)
+    growing = _Growing(shape[1], sketch_spellings(encoder.words))
+    columns = []
+    for ranked, weight in zip(order.T, weights.T, strict=True):
+        sequences = ranked * shape[1] + np.arange(shape[1])
+        counts = np.where(weight, lengths.ravel()[sequences], 0)
+        offsets = offsets_of(counts)
+        own = kept[
+            np.arange(offsets[-1]) + np.repeat(text.offsets[sequences] - offsets[:-1], counts)
+        ]
+        trusted = growing.add(Encoded(ids[own], offsets), middles[own], weight)
+        spans[own[~trusted & ~np.isnan(middles[own])]] = np.nan
+        columns.append(own)
+    tokens = np.full((len(growing.slots.middles), shape[0]), NOTHING, np.int32)
+    for column, (own, rows) in enumerate(zip(columns, growing.rows, strict=True)):
+        tokens[rows, column] = own
+    totals = weights.sum(axis=1, keepdims=True)
     return WordNetwork(
-        offsets, ids[tokens], slot_voting, starts[tokens], ends[tokens], confidences[tokens]
+        offsets=growing.slots.offsets,
+        members=order,
+        weights=weights / np.where(totals, totals, 1),
+        slots=growing.slots,
+        tokens=tokens,
+        ids=np.append(ids, np.int32(NOTHING)),
+        spellings=list(chain.from_iterable(hypothesis.words for hypothesis in hypotheses)),
+        spans=spans,
+        confidences=confidences,
+        rough=rough,
+        encoder=encoder,
     )
 
 
-def mean_of_known(values: Doubles) -> Doubles:
-    """Return each row's mean over the values that are not NaN; NaN if there are none."""
-    known = ~np.isnan(values)
-    with np.errstate(invalid="ignore"):
-        means: Doubles = np.where(known, values, 0).sum(axis=1) / known.sum(axis=1)
-    return means
+class _Growing:
+    """The slots so far, and the row of each word of each member that has been added."""
+
+    def __init__(self, utterances: int, sketches: Longs) -> None:
+        nothing = np.zeros((0, 1), np.int32), np.zeros((0, 1), np.float32), np.zeros(0)
+        self.slots = Slots(*nothing, np.zeros(utterances + 1, np.int64))
+        self.rows: list[Longs] = []
+        self._sketches = sketches
+        self._weight = np.zeros(utterances)
+        self._timed = np.zeros(0)
+
+    def add(self, member: Encoded, middles: Doubles, weight: Doubles) -> Flags:
+        """Take in a member with a weight for each utterance. Return which of its times count."""
+        old = self.slots
+        found = place(old, member, middles, self._sketches)
+        opened = offsets_of(~found.joins)
+        rows, offsets = found.before + opened[:-1], old.offsets + opened[member.offsets]
+        moved = np.delete(np.arange(offsets[-1]), rows[~found.joins])
+        entries = np.full((offsets[-1], old.entries.shape[1] + 1), NOTHING, np.int32)
+        shares = np.zeros(entries.shape, np.float32)
+        times, timed = np.zeros((2, offsets[-1]))
+        entries[moved, :-1], shares[moved, :-1] = old.entries, old.shares
+        times[moved], timed[moved] = np.nan_to_num(old.middles) * self._timed, self._timed
+
+        self._weight += weight
+        share = np.repeat(weight / np.where(weight, self._weight, 1), np.diff(offsets))
+        here = entries[rows]
+        column = ((here == member.ids[:, None]) | (here == NOTHING)).argmax(axis=1)
+        shares *= 1 - share[:, None]
+        entries[rows, column] = member.ids
+        shares[rows, column] += share[rows]
+        known = ~np.isnan(found.middles)
+        times[rows[known]] += found.middles[known]
+        timed[rows[known]] += 1
+
+        width = max(old.entries.shape[1], column.max(initial=0) + 1)
+        times /= np.where(timed, timed, np.nan)
+        self.slots = Slots(entries[:, :width], shares[:, :width], times, offsets)
+        self.rows = [*(moved[each] for each in self.rows), rows]
+        self._timed = timed
+        return known
 
 
-def _rank_by_typicality(hypotheses: Sequence[Hypothesis], text: Encoded, voting: Flags) -> Longs:
-    """Return indices of hypotheses, (rank, utterance), by their distance to the other members'."""
-    indices = np.arange(voting.size).reshape(voting.shape)
-    distances = np.where(voting, 0, np.inf)
-    for a, b in combinations(range(len(voting)), 2):
-        both = voting[a] & voting[b]
-        errors = count_pairs(text, text, indices[a, both], indices[b, both])
-        costs = errors @ [SUBSTITUTION_COST, GAP_COST, GAP_COST]
-        distances[a, both] += costs
-        distances[b, both] += costs
+def _rank(hypotheses: Sequence[Hypothesis], distances: Doubles) -> Longs:
+    """Return members as (utterance, rank), nearest first. Ties go by content, never by order."""
     keys = [
         (distance, -len(h.words), h.words, h.times or (), h.confidences or ())
         for distance, h in zip(distances.ravel().tolist(), hypotheses, strict=True)
     ]
-    count = voting.shape[1]
-    ranking = [sorted(range(u, voting.size, count), key=keys.__getitem__) for u in range(count)]
-    return np.array(ranking, np.int64).reshape(-1, len(voting)).T
+    members, count = distances.shape
+    ranking = [sorted(range(members), key=keys[u::count].__getitem__) for u in range(count)]
+    return np.array(ranking, np.int64).reshape(count, members)
 
 
-def _token_details(hypotheses: Sequence[Hypothesis]) -> tuple[Doubles, Doubles, Doubles]:
-    """Return each token's start, end and confidence, and then a NaN."""
-    spans: list[tuple[float, float]] = []
-    confidences: list[float] = []
-    for hypothesis in hypotheses:
+def _token_details(
+    hypotheses: Sequence[Hypothesis], shape: tuple[int, int]
+) -> tuple[Doubles, Doubles, Flags]:
+    """Return each token's span and confidence, and then NaN; and where spans are only rough."""
+    total = sum(len(hypothesis.words) for hypothesis in hypotheses)
+    spans, confidences = np.full((total + 1, 2), np.nan), np.full(total + 1, np.nan)
+    exact = [bool(hypothesis.times) and not hypothesis.rough_times for hypothesis in hypotheses]
+    rough, begin = ~np.array(exact, np.bool_).reshape(shape).any(axis=0), 0
+    for number, hypothesis in enumerate(hypotheses):
         words, times, sure = hypothesis.words, hypothesis.times, hypothesis.confidences
-        if any(values is not None and len(values) != len(words) for values in (times, sure)):
-            raise ValueError(f"Expected one time and one confidence for each of {words}.")
-        spans += times or [_UNTIMED] * len(words)
-        confidences += sure or [np.nan] * len(words)
-    bounds = np.fromiter(chain(chain.from_iterable(spans), _UNTIMED), np.float64)
-    return bounds[::2], bounds[1::2], np.fromiter(chain(confidences, [np.nan]), np.float64)
-
-
-def _tokens_of(text: Encoded, sequences: Longs) -> tuple[Longs, Longs]:
-    """Return the chosen sequences' tokens as one column, and their offsets in it."""
-    lengths = np.diff(text.offsets)[sequences]
-    offsets = offsets_of(lengths)
-    tokens = np.arange(offsets[-1]) + np.repeat(text.offsets[sequences] - offsets[:-1], lengths)
-    return tokens[:, None], offsets
-
-
-def _take_rows(tokens: Longs, rows: Longs) -> Longs:
-    return np.vstack([tokens, np.full(tokens.shape[1], NOTHING)])[rows]
+        if times is not None or sure is not None:
+            if any(values is not None and len(values) != len(words) for values in (times, sure)):
+                raise ValueError(f"Expected one time and one confidence for each of {words}.")
+            if times and (exact[number] or rough[number % shape[1]]):
+                spans[begin : begin + len(words)] = times
+            confidences[begin : begin + len(words)] = sure or np.nan
+        begin += len(words)
+    return spans, confidences, rough

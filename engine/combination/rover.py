@@ -2,30 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
-from hearwood.engine.arrays import Ints, offsets_of
-from hearwood.engine.combination.alignment import NOTHING
-from hearwood.engine.combination.members import Members, check_members
-from hearwood.engine.combination.network import WordNetwork, build_network, mean_of_known
+from hearwood.engine.arrays import Doubles, Ints
+from hearwood.engine.combination.gaps import NOTHING
+from hearwood.engine.combination.members import Members, Pooling, check_members
+from hearwood.engine.combination.network import WordNetwork, build_network
+from hearwood.engine.combination.outcome import read_out
 from hearwood.engine.hypotheses import Hypothesis, Words
-from hearwood.engine.scoring.encoding import Encoded, Encoder
-from hearwood.engine.scoring.errors import count_pairs
+from hearwood.engine.scoring.encoding import count_edits
 
 _GRID = [step / 10 for step in range(11)]
 # The word errors that a squared unit of distance from the default settings must save on dev.
 _SHRINKAGE = 4.0
+_EDGE_OF_A_WORD = 1e-9  # over no word, in a tie
 
 
 @dataclass(frozen=True, slots=True)
 class RoverSettings:
     """A word's score in a slot is alpha × frequency + (1 − alpha) × confidence.
 
-    Frequency is the share of the members that chose the word. Confidence is the sum of theirs,
-    divided by the number of members: the word's posterior if one member is drawn at random.
+    Frequency is the share of the members that chose the word, and confidence pools theirs.
     A member with no word in the slot votes for none, with `null_confidence`.
     """
 
@@ -38,113 +36,96 @@ class RoverSettings:
 
 
 def rover(members: Members, settings: RoverSettings) -> list[Hypothesis]:
-    """Return the winning words of each utterance. A tie goes to the more typical member.
-
-    Members that abstain are not counted, and a word without a confidence counts as certain.
-    The result has pooled confidences if any member has them, and the mean of the voters' times
-    if there is one for each word.
-    """
-    encoder = Encoder()
-    network = build_network(members, encoder)
-    winners = _Tally(network).winners(settings)
-    chosen, kept = _without_gaps(network, winners), winners != NOTHING
-    voters = network.words[kept] == chosen.ids[:, None]
-    vocabulary = encoder.words
-    words = [vocabulary[word] for word in chosen.ids.tolist()]
-    starts = mean_of_known(np.where(voters, network.starts[kept], np.nan))
-    ends = mean_of_known(np.where(voters, network.ends[kept], np.nan))
-    untimed_before = offsets_of(np.isnan(starts))
-    pooled = (np.nan_to_num(network.confidences[kept], nan=1) * voters).sum(axis=1)
-    pooled /= network.voting[kept].sum(axis=1)
-
-    results = []
-    for inputs, (begin, end) in zip(
-        zip(*members, strict=True), pairwise(chosen.offsets.tolist()), strict=True
-    ):
-        times = confidences = None
-        if untimed_before[begin] == untimed_before[end] and any(
-            hypothesis.times is not None for hypothesis in inputs
-        ):
-            times = _in_order(starts[begin:end].tolist(), ends[begin:end].tolist())
-        if any(hypothesis.confidences is not None for hypothesis in inputs):
-            confidences = tuple(pooled[begin:end].tolist())
-        results.append(Hypothesis(tuple(words[begin:end]), times, confidences))
-    return results
+    """Return the winning words of each utterance, with pooled confidences and any times."""
+    return Tally(build_network(members)).hypotheses(settings)
 
 
 def tune_rover(members: Members, references: Sequence[Words]) -> RoverSettings:
-    """Return the settings that do best on a grid.
-
-    A small dev set makes lucky dips, so each point's errors are averaged with its neighbours',
-    and a point must gain more the further it lies from the default.
-    """
+    """Return the settings that do best on these references."""
     check_members(members, references)
-    encoder = Encoder()
-    network = build_network(members, encoder)
-    grid = [RoverSettings(alpha, null) for alpha in _GRID for null in _GRID]
-    errors = _count_errors_at(grid, network, encoder.encode(references))
-    square = np.reshape(errors, (len(_GRID), len(_GRID))).astype(np.float64)
-    smoothed = gaussian_filter(square, sigma=1, mode="nearest").ravel()
-    default = RoverSettings()
-    distances = [
-        (point.alpha - default.alpha) ** 2 + (point.null_confidence - default.null_confidence) ** 2
-        for point in grid
-    ]
-    return grid[np.argmin(smoothed + _SHRINKAGE * np.array(distances))]
+    return Tally(build_network(members)).tune(references)
 
 
-class _Tally:
-    """The votes behind each entry of the slots where the members disagree."""
+class Tally:
+    """The votes behind each entry of a network's slots.
 
-    def __init__(self, network: WordNetwork) -> None:
-        self._typical = network.words[:, 0]
-        dissent = (network.words != network.words[:, :1]) & network.voting
-        self._disputed = np.flatnonzero(dissent.any(axis=1))
-        self._words = words = network.words[self._disputed]
-        voting = network.voting[self._disputed]
-        confidences = np.nan_to_num(network.confidences[self._disputed], nan=1)
-        self._votes, self._confidence = np.zeros(words.shape), np.zeros(words.shape)
-        for member in range(words.shape[1]):
-            agrees = (words == words[:, member, None]) & voting[:, member, None]
-            self._votes += agrees
-            self._confidence += agrees * confidences[:, member, None]
+    Members that abstain are not counted. A word without a confidence has the mean of the known
+    ones, or else 1. In a tie a word beats no word, and then the more typical member wins.
+    """
+
+    def __init__(self, network: WordNetwork, pooling: Pooling = Pooling.SUM) -> None:
+        self._network = network
+        weights = network.weights[network.utterance_of]
+        sure = network.confidences[network.tokens]
+        known = ~np.isnan(sure)
+        sure[~known] = sure[known].mean() if known.any() else 1
+        self._backing = weights * sure
+        dissent = (network.words != network.words[:, :1]) & (weights > 0)
+        self._disputed = disputed = np.flatnonzero(dissent.any(axis=1))
+        self._words, weights, sure = network.words[disputed], weights[disputed], sure[disputed]
+        self._votes, self._confidence = np.zeros((2, *self._words.shape))
+        for column in range(self._words.shape[1]):
+            votes = (self._words == self._words[:, column, None]) * weights[:, column, None]
+            self._votes += votes
+            if pooling is Pooling.MAXIMUM:
+                self._confidence = np.maximum(self._confidence, (votes > 0) * sure[:, column, None])
+            else:
+                self._confidence += votes * sure[:, column, None]
+        if pooling is Pooling.AVERAGE:
+            self._confidence /= np.where(self._votes, self._votes, 1)
+        self._null_votes = self._votes if pooling is Pooling.SUM else self._votes > 0
 
     def winners(self, settings: RoverSettings) -> Ints:
         """Return each slot's word id, or NOTHING."""
-        null = self._votes * settings.null_confidence
-        confidence = np.where(self._words == NOTHING, null, self._confidence)
+        spoken = self._words != NOTHING
+        confidence = np.where(spoken, self._confidence, self._null_votes * settings.null_confidence)
         scores = settings.alpha * self._votes + (1 - settings.alpha) * confidence
-        winners = self._typical.copy()
-        winners[self._disputed] = self._words[np.arange(len(scores)), scores.argmax(axis=1)]
+        best = (scores.round(12) + _EDGE_OF_A_WORD * spoken).argmax(axis=1)
+        winners: Ints = self._network.words[:, 0].copy()
+        winners[self._disputed] = self._words[np.arange(len(best)), best]
         return winners
 
+    def hypotheses(self, settings: RoverSettings) -> list[Hypothesis]:
+        """A word's confidence is its posterior if one member is drawn at random."""
+        winners = self.winners(settings)
+        backing = (self._backing * (self._network.words == winners[:, None])).sum(axis=1)
+        return read_out(self._network, winners, np.minimum(backing.round(12), 1))
 
-def _count_errors_at(
-    grid: Sequence[RoverSettings], network: WordNetwork, references: Encoded
-) -> list[int]:
-    """Return each point's errors, aligning only the utterances that changed since the last."""
-    tally = _Tally(network)
-    utterance_of = np.repeat(np.arange(len(references)), np.diff(network.offsets))
-    errors = np.diff(references.offsets)  # while no slot has a word
-    previous = np.full(len(network.words), NOTHING, np.int32)
-    totals = []
-    for settings in grid:
-        winners = tally.winners(settings)
-        changed = np.unique(utterance_of[winners != previous])
-        if len(changed):
-            chosen = _without_gaps(network, winners)
-            errors[changed] = count_pairs(references, chosen, changed, changed).sum(axis=1)
-        totals.append(int(errors.sum()))
-        previous = winners
-    return totals
+    def tune(self, references: Sequence[Words]) -> RoverSettings:
+        """Return the settings that do best on a grid. References are in the network's keys.
 
+        A small dev set makes lucky dips, so each point's errors are averaged with its neighbours',
+        and a point must gain more the further it lies from the default.
+        """
+        grid = [RoverSettings(alpha, null) for alpha in _GRID for null in _GRID]
+        errors = np.reshape(self.count_errors_at(grid, references), (len(_GRID), len(_GRID)))
+        steps = np.arange(len(_GRID))
+        blur: Doubles = np.exp(-((steps[:, None] - steps) ** 2) / 2)
+        blur /= blur.sum(axis=1, keepdims=True)
+        default = RoverSettings()
+        distances = [
+            (each.alpha - default.alpha) ** 2
+            + (each.null_confidence - default.null_confidence) ** 2
+            for each in grid
+        ]
+        return grid[np.argmin((blur @ errors @ blur.T).ravel() + _SHRINKAGE * np.array(distances))]
 
-def _without_gaps(network: WordNetwork, winners: Ints) -> Encoded:
-    kept = np.flatnonzero(winners != NOTHING)
-    return Encoded(winners[kept], np.searchsorted(kept, network.offsets))
-
-
-def _in_order(starts: list[float], ends: list[float]) -> tuple[tuple[float, float], ...]:
-    """Neighbouring words may take their times from different members; keep them from crossing."""
-    starts = list(accumulate(starts, max))
-    return tuple(zip(starts, map(max, starts, ends), strict=True))
+    def count_errors_at(
+        self, grid: Sequence[RoverSettings], references: Sequence[Words]
+    ) -> list[int]:
+        """Return each point's edits, aligning only the utterances that changed since the last."""
+        network = self._network
+        said = network.encoder.encode(references).strings()
+        errors = np.array([len(words) for words in said], np.int64)  # while no slot has a word
+        previous = np.full(len(network.words), NOTHING, np.int32)
+        totals = []
+        for settings in grid:
+            winners = self.winners(settings)
+            if changed := np.unique(network.utterance_of[winners != previous]).tolist():
+                heard = network.sequences(winners).strings()
+                errors[changed] = count_edits(
+                    *([side[u] for u in changed] for side in (said, heard))
+                )
+            totals.append(int(errors.sum()))
+            previous = winners
+        return totals

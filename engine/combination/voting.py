@@ -3,14 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import softmax
 
 from hearwood.engine.arrays import Doubles, Longs, offsets_of
 from hearwood.engine.combination.members import Members, abstains, check_members
 from hearwood.engine.hypotheses import Hypothesis, Words
-from hearwood.engine.scoring.encoding import Encoder
-from hearwood.engine.scoring.errors import count_pairs
+from hearwood.engine.scoring.encoding import Encoder, count_edits
 
 # While fitting, a candidate wins with a chance in proportion to its score to this power.
 _SHARPNESS = 4.0
@@ -65,20 +62,22 @@ class VoteTable:
 
         The pull is a fixed number of errors, so it rules a small dev set and fades on a large one.
         """
+        from scipy.optimize import minimize  # slow to load, and a plain vote needs none of it
+
         if len(references) != len(self._starts):
             raise ValueError(
                 f"Got {len(references)} references for {len(self._starts)} utterances."
             )
-        encoder, rows = Encoder(), np.arange(len(self._words))
-        encoded = encoder.encode(references), encoder.encode(self._words)
-        errors = count_pairs(*encoded, self._utterance, rows).sum(axis=1)
+        encoder = Encoder()
+        said, heard = encoder.encode(references).strings(), encoder.encode(self._words).strings()
+        errors = count_edits([said[utterance] for utterance in self._utterance.tolist()], heard)
         equal = np.zeros(self._posteriors.shape[1])
         fit = minimize(self._smooth_errors, equal, (errors,), method="L-BFGS-B", jac=True)
-        return tuple(softmax(fit.x).tolist())
+        return tuple(_softmax(fit.x).tolist())
 
     def _smooth_errors(self, log_weights: Doubles, errors: Longs) -> tuple[float, Doubles]:
         """Return the objective and its gradient."""
-        votes = self._posteriors * softmax(log_weights)
+        votes = self._posteriors * _softmax(log_weights)
         scores = votes.sum(axis=1) + _LEAST_POSTERIOR
         chances = scores**_SHARPNESS
         chances /= self._total(chances)
@@ -99,6 +98,11 @@ class VoteTable:
     def _total(self, values: Doubles) -> Doubles:
         """Return, for each candidate, the sum of the values in its utterance."""
         return np.add.reduceat(values, self._starts)[self._utterance]
+
+
+def _softmax(values: Doubles) -> Doubles:
+    powers: Doubles = np.exp(values - values.max())
+    return powers / float(powers.sum())
 
 
 def _gather_candidates(hypotheses: Sequence[Hypothesis]) -> list[tuple[Words, list[float]]]:

@@ -1,1 +1,1 @@
-"""Word error counts."""
+"""Counting and comparing errors as NIST's tools do. Nothing here needs compiling."""

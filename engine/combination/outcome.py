@@ -1,0 +1,80 @@
+"""Reading hypotheses off a word network, once each slot has its winner."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from hearwood.engine.arrays import Doubles, Ints, offsets_of
+from hearwood.engine.combination.gaps import NOTHING
+from hearwood.engine.combination.network import WordNetwork
+from hearwood.engine.hypotheses import Hypothesis, Link
+
+
+def read_out(network: WordNetwork, winners: Ints, confidences: Doubles) -> list[Hypothesis]:
+    """Return the utterances, given a word id, or NOTHING, and a confidence for each slot.
+
+    A word is spelled as its most typical voter spells it, and has the mean of its voters' times.
+    If they have none, it takes those of its rivals, or else a place between its neighbours.
+    """
+    kept = np.flatnonzero(winners != NOTHING)
+    tokens, voters = network.tokens[kept], network.words[kept] == winners[kept, None]
+    leading = tokens[np.arange(len(kept)), voters.argmax(axis=1)]
+    words = tuple(network.spellings[token] for token in leading.tolist())
+    sure = tuple(confidences[kept].tolist())
+    spans = np.full((len(kept), 2), np.nan)
+    if not np.isnan(network.spans).all():
+        spans = _mean_spans(network, np.where(voters, tokens, NOTHING))
+        untimed = np.isnan(spans[:, 0])
+        spans[untimed] = _mean_spans(network, tokens[untimed])
+    timed_before = offsets_of(~np.isnan(spans[:, 0])).tolist()
+    results = []
+    bounds = pairwise(np.searchsorted(kept, network.offsets).tolist())
+    for (begin, end), rough in zip(bounds, network.rough.tolist(), strict=True):
+        timed = timed_before[begin] < timed_before[end]
+        times = _in_order(spans[begin:end]) if timed else None if begin < end else ()
+        results.append(
+            Hypothesis(words[begin:end], times, sure[begin:end], rough_times=timed and rough)
+        )
+    return results
+
+
+def confusion_networks(network: WordNetwork) -> list[tuple[Link, ...]]:
+    """Return each utterance's slots as a lattice, with every entry's share as its posterior."""
+    spans = _mean_spans(network, network.tokens).tolist()
+    lattices = []
+    for weights, (begin, end) in zip(
+        network.weights.tolist(), pairwise(network.offsets), strict=True
+    ):
+        links = []
+        for node, slot in enumerate(range(begin, end)):
+            entries: dict[int, tuple[int, float]] = {}
+            columns = network.words[slot].tolist(), network.tokens[slot].tolist(), weights
+            for word, token, weight in zip(*columns, strict=True):
+                first, share = entries.get(word, (token, 0.0))
+                entries[word] = first, share + weight
+            span = None if np.isnan(spans[slot][0]) else (spans[slot][0], spans[slot][1])
+            links += [
+                Link(
+                    node, node + 1, "" if word == NOTHING else network.spellings[token], share, span
+                )
+                for word, (token, share) in entries.items()
+                if share
+            ]
+        lattices.append(tuple(links))
+    return lattices
+
+
+def _mean_spans(network: WordNetwork, tokens: Ints) -> Doubles:
+    spans = network.spans[tokens]
+    known = ~np.isnan(spans)
+    with np.errstate(invalid="ignore"):
+        means: Doubles = np.where(known, spans, 0).sum(axis=1) / known.sum(axis=1)
+    return means
+
+
+def _in_order(spans: Doubles) -> tuple[tuple[float, float], ...]:
+    """Neighbouring words may take their times from different members; keep them from crossing."""
+    known = np.flatnonzero(~np.isnan(spans.ravel()))
+    edges = np.interp(np.arange(spans.size), known, spans.ravel()[known])
+    starts = np.maximum.accumulate(edges[::2])
+    return tuple(zip(starts.tolist(), np.maximum(starts, edges[1::2]).tolist(), strict=True))
