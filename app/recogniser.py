@@ -1,7 +1,7 @@
 """A finished run at work on new recordings."""
 
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -43,14 +43,42 @@ class Recogniser:
 
     def transcribe(self, audio: str | Path) -> Hypothesis:
         """Return a recording's words, with `times` in seconds and `confidences`."""
+        [heard] = self.transcribe_all([audio])
+        return heard
+
+    def transcribe_all(self, audio: Iterable[str | Path]) -> Iterator[Hypothesis]:
+        """Yield the words of each recording in turn.
+
+        For short ones this beats `transcribe`: those of one voice are adapted to together.
+        """
         with local_workers(self._jobs, Progress(self._progress)) as workers:
-            return self._transcriber.transcribe(Path(audio), workers)
+            yield from self._transcriber.transcribe([*map(Path, audio)], workers)
 
     def align(self, audio: str | Path, text: str | Sequence[str]) -> TimedTranscript:
         """Return when each word of a known transcript is spoken, and each phone."""
-        words = text.split() if isinstance(text, str) else text
-        with local_workers(self._jobs, Progress(self._progress)) as workers:
-            return self._aligner.align(Path(audio), words, workers)
+        [found] = self.align_all([(audio, text)])
+        if isinstance(found, InputError):
+            raise found
+        return found
+
+    def align_all(
+        self, pairs: Iterable[tuple[str | Path, str | Sequence[str]]]
+    ) -> Iterator[TimedTranscript | InputError]:
+        """Yield the alignment of each recording with its text, or why there is none."""
+        aligner = self._aligner
+
+        def attempt(pair: tuple[str | Path, str | Sequence[str]]) -> TimedTranscript | InputError:
+            audio, text = pair
+            try:
+                return aligner.align(Path(audio), text.split() if isinstance(text, str) else text)
+            except InputError as error:
+                return error
+
+        with (
+            local_workers(self._jobs, Progress(self._progress)) as workers,
+            workers.progress.stage("Aligning", 1),
+        ):
+            yield from workers.map(attempt, list(pairs))
 
     def export(self, path: str | Path) -> None:
         """Write the recogniser as one file, which needs nothing but Hearwood."""

@@ -2,8 +2,8 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 
 from rich import box
 from rich.console import Console
@@ -26,29 +26,14 @@ def _progress_bar() -> Progress:
     )
 
 
-class Batch:
-    """A bar over some recordings. Going through it yields their names."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self._names, self._done, self._bar = names, 0, _progress_bar()
-        self._task = self._bar.add_task("Loading the recogniser", total=len(names))
-
-    def __enter__(self) -> "Batch":
-        self._bar.start()
-        return self
-
-    def __exit__(self, *failure: object) -> None:
-        if not self._bar.disable:
-            self._bar.stop()
-
-    def __iter__(self) -> Iterator[str]:
-        for number, name in enumerate(self._names):
-            self._done = number
-            yield name
-
-    def report(self, stage: str, done: float) -> None:
-        title = f"{self._names[self._done]} {stage}"
-        self._bar.update(self._task, completed=self._done + done, description=title)
+@contextmanager
+def stage_bar() -> Iterator[Callable[[str, float], None]]:
+    """Yield a function that takes a stage and the share done, and draws them in a terminal."""
+    bar = _progress_bar()
+    task = bar.add_task("Loading", total=1)
+    # A disabled bar would still end by printing an empty line.
+    with nullcontext() if bar.disable else bar:
+        yield lambda stage, done: bar.update(task, completed=done, description=stage)
 
 
 @contextmanager

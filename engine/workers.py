@@ -19,9 +19,9 @@ R = TypeVar("R")
 
 
 class Workers:
-    """Runs tasks on an executor and tells `progress` how far they are."""
+    """Runs tasks on an executor, or with none in the caller's thread, and tells `progress`."""
 
-    def __init__(self, executor: Executor, jobs: int, progress: Progress) -> None:
+    def __init__(self, executor: Executor | None, jobs: int, progress: Progress) -> None:
         self._executor, self._jobs, self.progress = executor, jobs, progress
 
     def map(self, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
@@ -29,7 +29,11 @@ class Workers:
 
         Only a few tasks run ahead of the reader, which bounds the memory that results hold.
         """
-        submitted = (self._executor.submit(task, item) for item in items)
+        executor = self._executor
+        if executor is None:
+            yield from map(task, self.progress.steps(items))
+            return
+        submitted = (executor.submit(task, item) for item in items)
         pending = deque(islice(submitted, 2 * self._jobs))
         for _ in self.progress.steps(items):
             result = pending.popleft().result()

@@ -41,12 +41,10 @@ def transcribe(
 
     lengths = [check_recording(path) for path in audio]
     names = [name_of(path) for path in audio]
-    with Output(out, wanted, Format.TXT, names, audio) as output, terminal.Batch(names) as batch:
-        recogniser = Recogniser(
-            run, workspace or context.obj, lm=lm, jobs=jobs, progress=batch.report
-        )
-        for name, path, seconds in zip(batch, audio, lengths, strict=True):
-            output.add(name, recogniser.transcribe(path), seconds)
+    with Output(out, wanted, Format.TXT, names, audio) as output, terminal.stage_bar() as report:
+        recogniser = Recogniser(run, workspace or context.obj, lm=lm, jobs=jobs, progress=report)
+        for result in zip(names, recogniser.transcribe_all(audio), lengths, strict=True):
+            output.add(*result)
 
 
 @commands.command()
@@ -69,13 +67,11 @@ def align(
 
     recordings, failures = transcribed_recordings(source, transcript), []
     names, inputs = list(recordings), [source, transcript or source]
-    with Output(out, wanted, Format.CTM, names, inputs) as output, terminal.Batch(names) as batch:
-        recogniser = Recogniser(run, workspace or context.obj, jobs=jobs, progress=batch.report)
-        for name in batch:
-            try:
-                found = recogniser.align(*recordings[name])
-            except InputError as error:
-                failures.append(str(error))
+    with Output(out, wanted, Format.CTM, names, inputs) as output, terminal.stage_bar() as report:
+        recogniser = Recogniser(run, workspace or context.obj, jobs=jobs, progress=report)
+        for name, found in zip(names, recogniser.align_all(recordings.values()), strict=True):
+            if isinstance(found, InputError):
+                failures.append(str(found))
             else:
                 output.add(name, found.words, found.seconds, found.phones)
     if failures:

@@ -11,6 +11,7 @@ from hearwood.engine.acoustic.recipes import RECIPES, Foundation
 from hearwood.engine.acoustic.speech import Speech, extract
 from hearwood.engine.acoustic.training import Schedule, Size, train_triphones
 from hearwood.engine.acoustic.transcribed import Transcripts
+from hearwood.engine.acoustic.voices import in_order_of_speaker
 from hearwood.engine.arrays import Doubles
 from hearwood.engine.corpus.utterance import Utterance
 from hearwood.engine.experiment.inputs import Inputs
@@ -34,15 +35,15 @@ class Preparation:
         with stage("Language model", 0.04):
             self.vocabulary = Vocabulary(inputs, artefacts)
         splits = {"train": inputs.train, "dev": inputs.dev, "test": inputs.test}
-        self.utterances = {
-            split: sorted(utterances, key=lambda each: (each.speaker, each.id))
-            for split, utterances in splits.items()
-        }
-        self.said = {split: sentences_of(each) for split, each in self.utterances.items()}
+        self.utterances: dict[str, list[Utterance]] = {}
         self.speech: dict[str, Speech] = {}
-        for split, utterances in self.utterances.items():
+        for split, given in splits.items():
             with stage(f"Features of {split}", 0.12 if split == "train" else 0.03):
-                self.speech[split] = extract(utterances, inputs.rate, artefacts, workers)
+                self.utterances[split] = in_order_of_speaker(given, inputs.rate, artefacts, workers)
+                self.speech[split] = extract(
+                    self.utterances[split], inputs.rate, artefacts, workers
+                )
+        self.said = {split: sentences_of(each) for split, each in self.utterances.items()}
 
         train, dictionary = self.speech["train"], self.vocabulary.training
         audible = [

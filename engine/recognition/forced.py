@@ -22,6 +22,7 @@ from hearwood.engine.corpus.layouts import read_corpus
 from hearwood.engine.corpus.marks import is_filler
 from hearwood.engine.errors import InputError
 from hearwood.engine.hypotheses import Hypothesis, Words
+from hearwood.engine.progress import Progress
 from hearwood.engine.pronunciation.pronouncer import Pronouncer
 from hearwood.engine.recognition.recogniser import Recogniser
 from hearwood.engine.recognition.recordings import as_one_utterance, name_of, read_cepstra
@@ -52,7 +53,7 @@ class Aligner:
         )
         self._known = recogniser.lexicon.word_ids if recogniser.lexicon else {}
 
-    def align(self, audio: Path, written: Sequence[str], workers: Workers) -> TimedTranscript:
+    def align(self, audio: Path, written: Sequence[str]) -> TimedTranscript:
         """Align one speaker's recording. Tags and bare punctuation are passed over."""
         recogniser = self._recogniser
         written = [word for word in written if not is_filler(word) and _unpunctuated(word)]
@@ -67,6 +68,7 @@ class Aligner:
                 )
         graph = transcript_graph([dictionary.word_ids[word] for word in folded], dictionary)
         cepstra = read_cepstra(audio, recogniser.rate, MOST_HOURS)
+        workers = Workers(None, 1, Progress())
         speech = as_one_utterance(cepstra, workers)
         features = Features(speech, recogniser.projection)
 

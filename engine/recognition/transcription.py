@@ -1,6 +1,6 @@
 """Turning recordings into words with a whole ensemble."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +18,10 @@ from hearwood.engine.decoding.rescoring import LanguageModel, LanguageRescorer
 from hearwood.engine.hypotheses import Hypothesis
 from hearwood.engine.recognition.first_pass import FirstPass
 from hearwood.engine.recognition.recogniser import Recogniser
-from hearwood.engine.recognition.recordings import as_utterances, read_cepstra
+from hearwood.engine.recognition.recordings import as_utterances, check_recording, read_cepstra
 from hearwood.engine.workers import Workers
+
+_BATCH_SECONDS = 7200
 
 
 class Transcriber:
@@ -35,14 +37,28 @@ class Transcriber:
         ]
         self._rescore = rescore_by and LanguageRescorer(rescore_by, recogniser.dictionary.words)
 
-    def transcribe(self, audio: Path, workers: Workers) -> Hypothesis:
-        """Return a recording's words, with times and confidences."""
+    def transcribe(self, audio: Sequence[Path], workers: Workers) -> Iterator[Hypothesis]:
+        """Yield each recording's words, with times and confidences.
+
+        Recordings are taken a batch at a time, within which those of one voice adapt together.
+        """
+        seconds = np.array([check_recording(path) for path in audio])
+        batch_of = (np.cumsum(seconds) - seconds) // _BATCH_SECONDS
+        for number in np.unique(batch_of):
+            mine = np.flatnonzero(batch_of == number).tolist()
+            with workers.progress.stage("", (seconds[mine].sum() + 1) / (seconds.sum() + 1)):
+                heard = self._batch([audio[i] for i in mine], workers)
+            yield from heard
+
+    def _batch(self, audio: Sequence[Path], workers: Workers) -> list[Hypothesis]:
         recogniser, stage = self._recogniser, workers.progress.stage
-        with stage("reading", 0.05):
-            recording = as_utterances(read_cepstra(audio, recogniser.rate), workers)
-        features = Features(recording.speech, recogniser.projection, cache=False)
+        with stage("Reading", 0.05):
+            cepstra = list(workers.map(lambda path: read_cepstra(path, recogniser.rate), audio))
+        with stage("Reading", 0.01):
+            pieces = as_utterances(cepstra, workers)
+        features = Features(pieces.speech, recogniser.projection, cache=False)
         if self._first_pass:
-            with stage("adapting", 0.6 / (1 + len(self._decoders))):
+            with stage("Adapting", 0.6 / (1 + len(self._decoders))):
                 features = self._first_pass.adapt(features, workers)
 
         def hear(shard: Shard) -> list[Hypothesis]:
@@ -54,10 +70,13 @@ class Transcriber:
                 ]
             )
 
-        with stage("decoding", 1):
-            heard = [each for part in workers.map(hear, recording.speech.shards) for each in part]
-        order = np.argsort(recording.starts)
-        return _joined([heard[i] for i in order], recording.starts[order].tolist())
+        with stage("Decoding", 1):
+            heard = [each for part in workers.map(hear, pieces.speech.shards) for each in part]
+        order = np.lexsort((pieces.starts, pieces.owners))
+        return [
+            _joined([heard[i] for i in mine], pieces.starts[mine].tolist())
+            for mine in np.split(order, np.cumsum(np.bincount(pieces.owners))[:-1])
+        ]
 
     def _combined(self, lattices: list[list[Lattice]]) -> list[Hypothesis]:
         """Combine lattices that are indexed by member and then by utterance."""
