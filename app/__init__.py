@@ -4,11 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hearwood.combining import combine as combine
     from hearwood.engine.errors import InputError as InputError
     from hearwood.engine.progress import Cancelled as Cancelled
+    from hearwood.engine.scoring.normalisation import Normalisation as Normalisation
     from hearwood.experiments import run as run
     from hearwood.recogniser import Recogniser as Recogniser
     from hearwood.resources import DEMO_EXPERIMENT as DEMO_EXPERIMENT
+    from hearwood.scoring import compare as compare
+    from hearwood.scoring import read_transcript as read_transcript
+    from hearwood.scoring import score as score
+    from hearwood.scoring import write_transcript as write_transcript
     from hearwood.storage.errors import WorkspaceError as WorkspaceError
     from hearwood.storage.workspace import Workspace as Workspace
 
@@ -17,10 +23,16 @@ _HOMES = {
     "Cancelled": "engine.progress",
     "DEMO_EXPERIMENT": "resources",
     "InputError": "engine.errors",
+    "Normalisation": "engine.scoring.normalisation",
     "Recogniser": "recogniser",
     "Workspace": "storage.workspace",
     "WorkspaceError": "storage.errors",
+    "combine": "combining",
+    "compare": "scoring",
+    "read_transcript": "scoring",
     "run": "experiments",
+    "score": "scoring",
+    "write_transcript": "scoring",
 }
 __all__ = list(_HOMES)
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from hearwood.commands import experiments, recordings
+from hearwood.commands import combining, experiments, language, recordings, scoring
 from hearwood.engine.errors import USER_ERRORS
 from hearwood.engine.progress import Cancelled
 
@@ -12,6 +12,9 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 app.callback(invoke_without_command=True)(experiments.window)
 app.add_typer(experiments.commands)
 app.add_typer(recordings.commands)
+app.add_typer(language.commands)
+app.add_typer(scoring.commands)
+app.add_typer(combining.commands)
 
 
 def main() -> None:

@@ -1,23 +1,17 @@
-"""Where `transcribe` and `align` put their results, and in which format."""
+"""Where commands put their results, and in which format."""
 
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from enum import StrEnum
+from dataclasses import replace
 from pathlib import Path
 
 from hearwood.engine.errors import InputError
 from hearwood.engine.formats import timed
+from hearwood.engine.formats.transcript import Segment, Transcript
+from hearwood.engine.formats.writing import Format as Format
+from hearwood.engine.formats.writing import file_name, render
 from hearwood.engine.hypotheses import Hypothesis
-from hearwood.storage.artefacts import written_whole
-
-
-class Format(StrEnum):
-    TXT = "txt"
-    CTM = "ctm"
-    SRT = "srt"
-    VTT = "vtt"
-    TEXTGRID = "TextGrid"
 
 
 class Output:
@@ -37,36 +31,64 @@ class Output:
         by_suffix = {f".{each.lower()}": each for each in Format}
         named = by_suffix.get(target.suffix.lower()) if target and not target.is_dir() else None
         self.format = wanted or named or default
-        self._target, self._texts = target, list[str]()
+        self._target, self._texts, self._segments = target, list[str](), list[Segment]()
+        self._inputs = {path.resolve() for path in inputs}
         self._folder = target if target and (target.is_dir() or not target.suffix) else None
         if target and not (self._folder or wanted or named):
             raise InputError(f"{target}: end the name in {', '.join(by_suffix)}, or give --format")
-        if len(names) > 1 and not self._folder and self.format not in (Format.TXT, Format.CTM):
-            raise InputError(f"A {self.format} file holds one recording. Give a folder with -o.")
-        for name, count in Counter(names).items():
-            if count > 1:
-                raise InputError(f"{count} recordings are called {name}; take them one at a time")
-        written = {self._path_of(name) for name in names} if self._folder else {target}
-        for path in {each.resolve() for each in written if each} & {i.resolve() for i in inputs}:
-            raise InputError(f"{path}: this is an input, and the result would replace it")
+        self._check(names)
         if target:
             (self._folder or target.parent).mkdir(parents=True, exist_ok=True)
 
     def add(
         self, name: str, words: Hypothesis, seconds: float, phones: Hypothesis | None = None
     ) -> None:
-        match self.format:
-            case Format.TXT:
-                text = timed.as_text(name, words)
-            case Format.CTM:
-                text = timed.as_ctm(name, words)
-            case Format.SRT:
-                text = timed.as_srt(words)
-            case Format.VTT:
-                text = timed.as_vtt(words)
-            case Format.TEXTGRID:
-                tiers = {"words": words} | ({"phones": phones} if phones else {})
-                text = timed.as_textgrid(tiers, seconds)
+        """Put out one of the recordings that were named."""
+        segment = Segment(words, recording=name)
+        if self.format is Format.TEXTGRID:
+            tiers = {"words": words} | ({"phones": phones} if phones else {})
+            self._put(name, timed.as_textgrid(tiers, seconds))
+        elif self.format is Format.JSON and not self._folder:
+            self._segments.append(segment)
+        else:
+            self._put(name, render(Transcript(name, "text", (segment,)), self.format))
+
+    def add_transcript(self, transcript: Transcript) -> list[str]:
+        """Put out a transcript whose recordings were not known beforehand. Return any warnings."""
+        files: dict[str, list[Segment]] = {}
+        for segment in transcript.segments:
+            files.setdefault(file_name(segment, self.format), []).append(segment)
+        self._check(list(files))
+        parts = {name: replace(transcript, segments=tuple(own)) for name, own in files.items()}
+        wanted = parts if self._folder else {"": transcript}
+        for name, text in [(name, render(part, self.format)) for name, part in wanted.items()]:
+            self._put(name, text)
+        untimed = any(each.heard.words and not each.timed().times for each in transcript.segments)
+        made_up = untimed and self.format is Format.CTM
+        return ["Words without times were given evenly spaced ones."] if made_up else []
+
+    def __enter__(self) -> "Output":
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        # What was finished before a failure is kept.
+        if self._segments:
+            self._put("", render(Transcript("", "text", tuple(self._segments)), self.format))
+        if self._target and self._texts:
+            _write(self._target, "".join(self._texts))
+
+    def _check(self, names: Sequence[str]) -> None:
+        if len(names) > 1 and not self._folder and self.format.holds_one_recording:
+            raise InputError(f"A {self.format} file holds one recording. Give a folder with -o.")
+        for name, count in Counter(map(_as_file_name, names) if self._folder else names).items():
+            if count > 1:
+                raise InputError(f"{count} recordings are called {name}; take them one at a time")
+        written = {self._path_of(name) for name in names} if self._folder else {self._target}
+        for path in (each.resolve() for each in written if each and each.exists()):
+            if not self._inputs.isdisjoint([path, *path.parents]):
+                raise InputError(f"{path}: this is an input, and the result would replace it")
+
+    def _put(self, name: str, text: str) -> None:
         if self._folder:
             _write(self._path_of(name), text)
         elif self._target:
@@ -74,18 +96,16 @@ class Output:
         else:
             sys.stdout.write(text)
 
-    def __enter__(self) -> "Output":
-        return self
-
-    def __exit__(self, *failure: object) -> None:
-        # What was finished before a failure is kept.
-        if self._target and self._texts:
-            _write(self._target, "".join(self._texts))
-
     def _path_of(self, name: str) -> Path:
-        return Path(self._folder or "", f"{name.replace('/', '_')}.{self.format}")
+        return Path(self._folder or "", f"{_as_file_name(name)}.{self.format}")
+
+
+def _as_file_name(name: str) -> str:
+    return name.replace("/", "_").replace("\\", "_")
 
 
 def _write(path: Path, text: str) -> None:
+    from hearwood.storage.artefacts import written_whole  # loads HDF5, which scoring can do without
+
     with written_whole(path) as scratch:
         scratch.write_text(text, "utf-8")

@@ -1,12 +1,14 @@
 """Keeping a member that loops, or that heard something else altogether, out of the vote."""
 
 from collections import defaultdict
-from itertools import combinations
+from collections.abc import Sequence
+from itertools import chain, combinations
 
 import numpy as np
 
 from hearwood.engine.arrays import Doubles, Flags, Longs
-from hearwood.engine.scoring.encoding import Encoded, count_edits
+from hearwood.engine.hypotheses import Words
+from hearwood.engine.scoring.encoding import Encoded, Encoder, count_edits
 
 _LONGEST_PHRASE = 40
 # A loop says a phrase this many more times, and adds at least this many words.
@@ -64,5 +66,16 @@ def find_strays(edits: Doubles, lengths: Longs) -> Flags:
     longer = np.maximum(np.maximum(lengths[:, None], lengths), 1)
     nearest = np.where(np.isnan(edits), np.inf, edits / longer).min(axis=1)
     agreed = ((nearest < _NEAR) & (lengths >= _FEWEST_TO_STRAY)).any(axis=0)
-    strays: Flags = (nearest > _FAR) & agreed
+    strays: Flags = (nearest > _FAR) & np.isfinite(nearest) & agreed
     return strays
+
+
+def trusted_members(members: Sequence[Sequence[Words]]) -> Flags:
+    """Return, as (members, utterances), who neither strays nor mostly loops, unless all do."""
+    text = Encoder().encode(list(chain.from_iterable(members)))
+    lengths = np.diff(text.offsets).reshape(len(members), -1)
+    speaking = lengths > 0
+    kept = np.diff(text.only(words_outside_loops(text, speaking)).offsets).reshape(lengths.shape)
+    sound = (2 * kept >= lengths) & ~find_strays(measure_distances(text, speaking), lengths)
+    trusted: Flags = sound | ~(sound & speaking).any(axis=0)
+    return trusted

@@ -8,6 +8,13 @@ from hearwood.engine.hypotheses import Hypothesis, Words
 Members = Sequence[Sequence[Hypothesis]]  # indexed [member][utterance]
 
 
+class Method(StrEnum):
+    VOTE = "vote"
+    ROVER = "rover"
+    MBR = "mbr"
+    LEARNED = "learned"
+
+
 class Pooling(StrEnum):
     """How the confidences of those who vote for a word become one."""
 

@@ -1,5 +1,8 @@
 """Reading hypotheses off a word network, once each slot has its winner."""
 
+import math
+from collections import defaultdict
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -38,30 +41,30 @@ def read_out(network: WordNetwork, winners: Ints, confidences: Doubles) -> list[
     return results
 
 
-def confusion_networks(network: WordNetwork) -> list[tuple[Link, ...]]:
-    """Return each utterance's slots as a lattice, with every entry's share as its posterior."""
+def confusion_networks(network: WordNetwork, winners: Ints) -> list[tuple[Link, ...]]:
+    """Return each utterance's slots as a lattice, with every entry's share as its posterior.
+
+    A winner that has not the largest share is raised to just above it, so that it is the best path.
+    """
     spans = _mean_spans(network, network.tokens).tolist()
-    lattices = []
-    for weights, (begin, end) in zip(
-        network.weights.tolist(), pairwise(network.offsets), strict=True
-    ):
-        links = []
-        for node, slot in enumerate(range(begin, end)):
-            entries: dict[int, tuple[int, float]] = {}
-            columns = network.words[slot].tolist(), network.tokens[slot].tolist(), weights
-            for word, token, weight in zip(*columns, strict=True):
-                first, share = entries.get(word, (token, 0.0))
-                entries[word] = first, share + weight
-            span = None if np.isnan(spans[slot][0]) else (spans[slot][0], spans[slot][1])
-            links += [
-                Link(
-                    node, node + 1, "" if word == NOTHING else network.spellings[token], share, span
-                )
-                for word, (token, share) in entries.items()
-                if share
-            ]
-        lattices.append(tuple(links))
-    return lattices
+
+    def links(slot: int, node: int, weights: list[float]) -> Iterator[Link]:
+        shares, spelled = defaultdict[int, float](float), {NOTHING: ""}
+        voters = network.words[slot].tolist(), network.tokens[slot].tolist(), weights
+        for word, token, weight in zip(*voters, strict=True):
+            shares[word] += weight
+            spelled.setdefault(word, network.spellings[token])
+        own = shares.pop(int(winners[slot]), 0.0)
+        shares[int(winners[slot])] = max(own, 1.001 * max(shares.values(), default=0))
+        start, end = spans[slot]
+        total, span = sum(shares.values()), None if math.isnan(start) else (start, end)
+        return (Link(node, node + 1, spelled[w], p / total, span) for w, p in shares.items() if p)
+
+    bounds = pairwise(network.offsets.tolist())
+    return [
+        tuple(link for slot in range(begin, end) for link in links(slot, slot - begin, weights))
+        for weights, (begin, end) in zip(network.weights.tolist(), bounds, strict=True)
+    ]
 
 
 def _mean_spans(network: WordNetwork, tokens: Ints) -> Doubles:

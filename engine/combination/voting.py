@@ -45,7 +45,7 @@ class VoteTable:
         self._utterance = np.repeat(np.arange(len(sizes)), sizes)
 
     def vote(self, weights: Sequence[float] | None = None) -> list[Words]:
-        """Return the winners. A tie goes to the words that sort first."""
+        """Return the winners. Of tied candidates, the one nearest to the others' votes wins."""
         equal = np.ones(self._posteriors.shape[1])
         given = equal if weights is None else np.array(weights, np.float64)
         if given.shape != equal.shape or not (np.isfinite(given) & (given >= 0)).all():
@@ -55,7 +55,25 @@ class VoteTable:
         if (undecided := self._highest(scores) == 0).any():
             scores[undecided] = self._scores(equal)[undecided]
         leaders = np.flatnonzero(scores == self._highest(scores))
-        return [self._words[row] for row in leaders[np.searchsorted(leaders, self._starts)]]
+        risks = np.zeros(len(leaders))
+        tied = np.bincount(self._utterance[leaders])[self._utterance[leaders]] > 1
+        if tied.any():
+            risks[tied] = self._risks(leaders[tied], scores)
+        leaders = leaders[np.lexsort((risks, self._utterance[leaders]))]
+        firsts = np.searchsorted(self._utterance[leaders], np.arange(len(self._starts)))
+        return [self._words[row] for row in leaders[firsts]]
+
+    def _risks(self, rows: Longs, scores: Doubles) -> Doubles:
+        """Return these candidates' edits to the others in their utterance, weighted by score."""
+        sizes = np.bincount(self._utterance)[self._utterance[rows]]
+        offsets, strings = offsets_of(sizes), Encoder().encode(self._words).strings()
+        others = np.arange(offsets[-1]) + np.repeat(
+            self._starts[self._utterance[rows]] - offsets[:-1], sizes
+        )
+        edits = count_edits(
+            *([strings[n] for n in side.tolist()] for side in (np.repeat(rows, sizes), others))
+        )
+        return np.add.reduceat(edits * scores[others], offsets[:-1]).round(9)
 
     def fit_weights(self, references: Sequence[Words]) -> tuple[float, ...]:
         """Minimise the expected errors of a softened vote, plus a pull towards equal weights.

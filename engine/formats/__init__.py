@@ -1,1 +1,1 @@
-"""Files of timed words that other programs read."""
+"""The files in which recognisers and other programs keep transcripts."""

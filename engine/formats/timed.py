@@ -15,8 +15,11 @@ def as_text(name: str, heard: Hypothesis) -> str:
     return " ".join([name, *heard.words]) + "\n"
 
 
-def as_ctm(name: str, heard: Hypothesis) -> str:
-    lines = [f"{name} 1 {start:.2f} {end - start:.2f} {word}" for start, end, word in _spans(heard)]
+def as_ctm(name: str, heard: Hypothesis, channel: str = "") -> str:
+    lines = [
+        f"{name} {channel or 1} {_decimal(start)} {_decimal(end - start)} {word}"
+        for start, end, word in _spans(heard)
+    ]
     if heard.confidences is not None:
         lines = [f"{line} {sure:.3f}" for line, sure in zip(lines, heard.confidences, strict=True)]
     return "".join(f"{line}\n" for line in lines)
@@ -50,6 +53,10 @@ def as_textgrid(tiers: Mapping[str, Hypothesis], seconds: float) -> str:
             tier += [f"intervals [{place}]:", *(f"    {field}" for field in fields)]
         lines += [f"    item [{number}]:", *(f"        {line}" for line in tier)]
     return "".join(f"{line}\n" for line in lines)
+
+
+def _decimal(seconds: float) -> str:
+    return f"{seconds:.3f}".removesuffix("0")
 
 
 def _spans(heard: Hypothesis) -> list[tuple[float, float, str]]:

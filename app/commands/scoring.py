@@ -1,0 +1,144 @@
+"""Commands that judge any recogniser's output: score and compare."""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hearwood.commands.options import JsonOption
+from hearwood.commands.transcript_options import (
+    CaseOption,
+    CharactersOption,
+    EquivalentsOption,
+    FragmentsOption,
+    IdsOption,
+    NormaliseOption,
+    OptionalOption,
+    ReferenceArgument,
+    SkipOption,
+    SpeakersOption,
+    SystemsArgument,
+    WholeOption,
+    warn,
+)
+from hearwood.engine.errors import InputError
+
+commands = typer.Typer()
+
+
+@commands.command()
+def score(
+    reference: ReferenceArgument,
+    system: Annotated[Path, typer.Argument(metavar="HYP", help="A system's file or folder.")],
+    normalise: NormaliseOption = None,
+    equivalents: EquivalentsOption = None,
+    case_sensitive: CaseOption = False,
+    optional_words: OptionalOption = False,
+    fragments: FragmentsOption = False,
+    characters: CharactersOption = False,
+    cer: Annotated[bool, typer.Option("--cer", help="Add the character error rate.")] = False,
+    by_speaker: Annotated[
+        bool, typer.Option("--by-speaker", help="Add a table of speakers.")
+    ] = False,
+    confusions: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Add the N commonest errors of each kind.")
+    ] = 0,
+    alignments: Annotated[
+        bool, typer.Option("--alignments", help="Add each utterance's alignment.")
+    ] = False,
+    speakers: SpeakersOption = "prefix",
+    skip_missing: SkipOption = False,
+    ids: IdsOption = None,
+    whole: WholeOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Count a system's errors against a reference, as NIST's sclite does."""
+    from hearwood import reports, scoring
+    from hearwood.engine.formats.reading import read_transcripts
+    from hearwood.engine.scoring.results import ScoringOptions
+    from hearwood.engine.scoring.scorer import score_transcript
+
+    normalisation = scoring.normalisation_of(normalise or [], equivalents, case_sensitive)
+    options = ScoringOptions(
+        normalisation,
+        optional_words,
+        fragments,
+        characters,
+        skip_missing,
+        whole,
+        scoring.speakers_of(speakers),
+    )
+    said, heard = read_transcripts([reference, system], ids, first_is_reference=True)
+    found = score_transcript(said, heard, options)
+    letters = (
+        score_transcript(said, heard, replace(options, characters=True))
+        if cer and not characters
+        else None
+    )
+    warn(found.notes)
+    if as_json:
+        extras: dict[str, Any] = {"speakers": found.speakers()}
+        if cer or characters:
+            extras["cer"] = (letters or found).summary()["wer"]
+        if confusions:
+            extras["confusions"] = {
+                kind: found.confusions(kind[0].upper())[:confusions]
+                for kind in ("sub", "del", "ins")
+            }
+        if alignments:
+            extras["alignments"] = {each.id: list(each.columns()) for each in found.utterances}
+        print(json.dumps(found.summary() | extras))
+        return
+    parts = [
+        reports.alignments(found) if alignments else (),
+        reports.confusion_lists(found, confusions) if confusions else (),
+        reports.speaker_table(found) if by_speaker else (),
+        reports.headline(found, letters),
+    ]
+    print("\n\n".join(filter(None, ("\n".join(part).rstrip() for part in parts))))
+
+
+@commands.command()
+def compare(
+    reference: ReferenceArgument,
+    systems: SystemsArgument,
+    normalise: NormaliseOption = None,
+    equivalents: EquivalentsOption = None,
+    case_sensitive: CaseOption = False,
+    optional_words: OptionalOption = False,
+    fragments: FragmentsOption = False,
+    characters: CharactersOption = False,
+    speakers: SpeakersOption = "prefix",
+    skip_missing: SkipOption = False,
+    ids: IdsOption = None,
+    whole: WholeOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Score two or more systems, and tell which differences are more than chance."""
+    from hearwood import reports, scoring
+    from hearwood.engine.scoring.results import ScoringOptions
+
+    if len(systems) < 2:
+        raise InputError("Give the reference and then at least two systems to compare.")
+    normalisation = scoring.normalisation_of(normalise or [], equivalents, case_sensitive)
+    options = ScoringOptions(
+        normalisation,
+        optional_words,
+        fragments,
+        characters,
+        skip_missing,
+        whole,
+        scoring.speakers_of(speakers),
+    )
+    scores = scoring.score_all(reference, systems, ids, options)
+    comparisons = scoring.compare_all(scores)
+    warn(dict.fromkeys(note for each in scores for note in each.notes))
+    if as_json:
+        pairs = [asdict(each) | {"significant": each.significant} for each in comparisons]
+        print(
+            json.dumps({"systems": {s.system: s.summary() for s in scores}, "comparisons": pairs})
+        )
+    else:
+        print("\n".join(reports.comparison_report(scores, comparisons)))

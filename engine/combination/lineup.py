@@ -1,0 +1,113 @@
+"""Transcripts as members over one list of utterances, and the way back."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from hearwood.engine.errors import InputError
+from hearwood.engine.formats.marks import first_choices
+from hearwood.engine.formats.matching import match, some
+from hearwood.engine.formats.transcript import LINES, Segment, Transcript, joined
+from hearwood.engine.hypotheses import Hypothesis, Words
+from hearwood.engine.scoring.normalisation import Normalisation
+from hearwood.engine.scoring.pairing import pair_up
+
+_WORDS_TO_JUDGE_STYLE = 5000
+
+
+class Lineup:
+    """A member abstains from what it lacks. With a reference, only its utterances are taken."""
+
+    def __init__(
+        self,
+        systems: Sequence[Transcript],
+        normalisation: Normalisation,
+        whole: bool,
+        reference: Transcript | None = None,
+    ) -> None:
+        self._systems, self._normalisation = systems, normalisation
+        self._matching = match([*systems, *filter(None, [reference])], whole)
+        self._groups = groups = self._matching.groups[: len(systems)]
+        self.names = [each.name for each in systems]
+        self._keys = list(
+            dict.fromkeys(k for own in sorted(groups, key=len, reverse=True) for k in own)
+        )
+        self.references: list[Words] = []
+        if reference:
+            said, heard = self._matching.groups[-1], set(self._keys)
+            self._keys = [
+                key for key in said if key in heard and not all(s.excluded for s in said[key])
+            ]
+            self.references = [
+                normalisation.keys(first_choices(joined(said[key])).words) for key in self._keys
+            ]
+            if not any(self.references):
+                raise InputError(f"{reference.name}: there are no words to tune on")
+            self.given = [
+                [
+                    first_choices(pair_up(key, said[key], own.get(key, ()), False)[0].heard)
+                    for key in self._keys
+                ]
+                for own in groups
+            ]
+        elif not self._keys:
+            raise InputError(f"{some(self.names)}: there is nothing to combine")
+        else:
+            self.given = [
+                [first_choices(joined(own.get(key, ()))) for key in self._keys] for own in groups
+            ]
+
+    @cached_property
+    def members(self) -> list[list[Hypothesis]]:
+        return [list(map(self._normalisation.apply, own)) for own in self.given]
+
+    @property
+    def notes(self) -> Iterator[str]:
+        yield from self._matching.notes
+        for system, own in zip(self._systems, self._groups, strict=True):
+            yield from system.notes
+            if lacking := [key for key in self._keys if key not in own]:
+                yield (
+                    f"{system.name} lacks {len(lacking)} of {len(self._keys)} ids "
+                    f"({some(lacking)}). The others decide those."
+                )
+        shares = list(map(_punctuated_share, self.members))
+        if max(shares) > 0.03 and min(shares) < max(shares) / 4:
+            yield "Only some inputs are punctuated, which splits the votes. Try --normalise all."
+
+    def transcript(self, heard: Sequence[Hypothesis], name: str) -> Transcript:
+        """Give the utterances the ids, speakers and times that the inputs have for them."""
+        segments = tuple(map(self._segment, self._keys, heard))
+        if self._matching.by == "whole":
+            named = [each for each in self._systems if not each.anonymous and each.format != LINES]
+            names = {
+                s.recording or s.id
+                for each in named or self._systems
+                if each.format != LINES
+                for s in each.segments
+            }
+            only = names.pop() if len(names) == 1 else ""
+            segment = Segment(heard[0], recording=only or "recording", channel=segments[0].channel)
+            return Transcript(
+                name, "combined" if only else LINES, (segment,), anonymous=not (named and only)
+            )
+        bare = all(each.format == LINES for each in self._systems)
+        return Transcript(name, LINES if bare else "combined", segments)
+
+    def _segment(self, key: str, heard: Hypothesis) -> Segment:
+        parts = [own[key] for own in self._groups if key in own]
+        firsts = [own[0] for own in parts]
+        speakers = {segment.speaker for own in parts for segment in own if segment.speaker}
+        speaker = speakers.pop() if len(speakers) == 1 else ""
+        placed = max(
+            firsts, key=lambda each: (bool(each.recording), bool(each.channel), bool(each.span))
+        )
+        if self._matching.by == "recording" or not any(each.id for each in firsts):
+            return Segment(heard, "", placed.recording or key, placed.channel, speaker)
+        name = next(each.id for each in firsts if each.id)
+        return replace(placed, heard=heard, id=name, speaker=speaker, excluded=False)
+
+
+def _punctuated_share(heard: Sequence[Hypothesis]) -> float:
+    words = [word for each in heard[:200] for word in each.words[:_WORDS_TO_JUDGE_STYLE]]
+    return sum(word[-1] in ".,?!\u3002\uff0c" for word in words) / max(1, len(words))

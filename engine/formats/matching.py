@@ -1,0 +1,183 @@
+"""Which segments of several transcripts belong together: by id, by recording or by line."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from hearwood.engine.errors import InputError
+from hearwood.engine.formats.names import loose
+from hearwood.engine.formats.parallel import in_parallel
+from hearwood.engine.formats.transcript import LINES, Segment, Transcript
+
+# For one transcript, the segments under each key, in order of time.
+Groups = dict[str, list[Segment]]
+
+_WHOLE = "all"
+_CHANNELS = {"1": "a", "2": "b"}
+_SAME_CUT = 1.0  # seconds
+
+
+@dataclass(frozen=True)
+class Matching:
+    by: str  # "id", "recording", "line" or "whole"
+    groups: list[Groups]
+    notes: tuple[str, ...] = ()
+
+
+def match(transcripts: Sequence[Transcript], whole: bool = False) -> Matching:
+    """Group each transcript's segments under keys that mean the same in all of them.
+
+    With `whole`, each transcript is one long utterance.
+    """
+    if whole or _one_recording(transcripts):
+        by_time = all(segment.span for each in transcripts for segment in each.segments)
+        groups = [{_WHOLE: _in_order(each.segments, by_time and not whole)} for each in transcripts]
+        return Matching("whole", groups)
+    if any(each.format == LINES for each in transcripts):
+        return _by_line(transcripts)
+    by_id = _grouped(transcripts, lambda segment: segment.id)
+    if _overlap(by_id) == 1 and _cut_alike(by_id):
+        return Matching("id", by_id)
+    placed, notes = _with_recordings(transcripts)
+    by_recording = _grouped(placed, lambda segment: "" if segment.recording else segment.id)
+    if _overlap(by_id) >= _overlap(by_recording) and _cut_alike(by_id):
+        matching = Matching("id", by_id)
+    else:
+        matching = Matching("recording", by_recording, notes)
+    _require_overlap(transcripts, matching.groups)
+    return matching
+
+
+def some(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (", …" if len(names) > 3 else "")
+
+
+def _one_recording(transcripts: Sequence[Transcript]) -> bool:
+    """Whether all are of one recording, to which some give no name."""
+    lines = [each for each in transcripts if each.format == LINES]
+    others = [each for each in transcripts if each.format != LINES]
+    if not others:
+        counts = {sum(bool(line.heard.words) for line in each.segments) for each in lines}
+        return (
+            1 in counts
+            and len(counts - {0}) > 1
+            and len({len(each.segments) for each in lines}) > 1
+        )
+    tracks = [{(s.recording or s.id, s.channel) for s in each.segments} for each in others]
+    names = {
+        loose(s.recording or s.id) for each in others if not each.anonymous for s in each.segments
+    }
+    nameless = bool(lines) or any(each.anonymous for each in others)
+    return nameless and len(names) <= 1 and all(len(own) <= 1 for own in tracks)
+
+
+def _by_line(transcripts: Sequence[Transcript]) -> Matching:
+    bare = [each for each in transcripts if each.format == LINES]
+    keyed = [each for each in transcripts if each.format != LINES]
+    groups = match(keyed).groups if keyed else []
+    keys = list(dict.fromkeys(key for own in groups for key in own))
+    lines = in_parallel(bare, {keyed[0].name: len(keys)} if keys else {})
+    ids = ["" if keys else str(number + 1) for number in range(len(lines[0]))]
+    by_line = (
+        {key: [replace(line, id=n)] for key, n, line in zip(keys or ids, ids, own, strict=True)}
+        for own in lines
+    )
+    others, names = iter(groups), some([each.name for each in bare])
+    notes = [f"{names}: no ids, so lines were taken in the order of {k.name}." for k in keyed[:1]]
+    found = [next(by_line if each.format == LINES else others) for each in transcripts]
+    return Matching("line", found, tuple(notes))
+
+
+def _grouped(transcripts: Sequence[Transcript], id_of: Callable[[Segment], str]) -> list[Groups]:
+    """Group by `id_of`, or else by recording, and by channel where there are several."""
+    channels = defaultdict(set)
+    for number, each in enumerate(transcripts):
+        for segment in each.segments:
+            if segment.channel:
+                channels[number, loose(segment.recording)].add(segment.channel.lower())
+    stereo = {recording for (_, recording), own in channels.items() if len(own) > 1}
+
+    def track(segment: Segment) -> str:
+        channel = segment.channel.lower()
+        if channel and loose(segment.recording) in stereo:
+            return f"{segment.recording}-{_CHANNELS.get(channel, channel)}"
+        return segment.recording
+
+    found = []
+    for each in transcripts:
+        groups = defaultdict(list)
+        for segment in each.segments:
+            groups[id_of(segment) or track(segment)].append(segment)
+        found.append({key: _in_order(own, True) for key, own in groups.items()})
+    if all(own.keys() == found[0].keys() for own in found):
+        return found
+    loosened = [{loose(key): group for key, group in own.items()} for own in found]
+    return loosened if list(map(len, loosened)) == list(map(len, found)) else found
+
+
+def _in_order(segments: Sequence[Segment], by_time: bool) -> list[Segment]:
+    if len(segments) > 1 and by_time and all(segment.span for segment in segments):
+        return sorted(segments, key=lambda segment: segment.span[0] if segment.span else 0)
+    return list(segments)
+
+
+def _overlap(groups: Sequence[Groups]) -> float:
+    keys = [set(own) for own in groups if own] or [set()]
+    return len(set.intersection(*keys)) / max(1, len(set.union(*keys)))
+
+
+def _cut_alike(groups: Sequence[Groups]) -> bool:
+    """Two systems may both number their segments, and cut the recording in different places."""
+    seen: dict[str, tuple[float, float]] = {}
+    for own in groups:
+        for key, (segment, *_) in own.items():
+            if segment.id and segment.recording and segment.span:
+                start, end = seen.setdefault(key, segment.span)
+                if abs(start - segment.span[0]) + abs(end - segment.span[1]) > _SAME_CUT:
+                    return False
+    return True
+
+
+def _with_recordings(transcripts: Sequence[Transcript]) -> tuple[list[Transcript], tuple[str, ...]]:
+    """Find the recordings of bare ids: from another input, or from ids such as talk_0012."""
+    segments = [segment for each in transcripts for segment in each.segments]
+    homes = {segment.id: segment for segment in segments if segment.id and segment.recording}
+    names = {loose(segment.recording or segment.id) for segment in segments}
+    placed, notes = [], []
+    for each in transcripts:
+        own = [
+            replace(s, recording=home.recording, channel=home.channel, span=home.span)
+            if not s.recording and (home := homes.get(s.id))
+            else s
+            for s in each.segments
+        ]
+        others = names - {loose(segment.id) for segment in own if not segment.recording}
+        guesses = ["" if s.recording else _prefix_among(s.id, others) for s in own]
+        if own and all(guesses):
+            numbered = sorted(zip(own, guesses, strict=True), key=lambda pair: _natural(pair[0].id))
+            own = [replace(segment, recording=guess) for segment, guess in numbered]
+            notes.append(f"{each.name}: utterances were joined into recordings, by their ids.")
+        placed.append(replace(each, segments=tuple(own)))
+    return placed, tuple(notes)
+
+
+def _prefix_among(name: str, recordings: set[str]) -> str:
+    prefixes = [name[: found.start()] for found in re.finditer(r"[-_.#]", name)]
+    return next((prefix for prefix in reversed(prefixes) if loose(prefix) in recordings), "")
+
+
+def _natural(name: str) -> list[tuple[int, str]]:
+    return [(len(part) if part.isdecimal() else 0, part) for part in re.split(r"0*(\d+)", name)]
+
+
+def _require_overlap(transcripts: Sequence[Transcript], groups: Sequence[Groups]) -> None:
+    filled = [(each, own) for each, own in zip(transcripts, groups, strict=True) if own]
+    for each, own in reversed(filled):
+        others = [pair for pair in filled if pair[1] is not own]
+        if others and all(own.keys().isdisjoint(keys) for _, keys in others):
+            raise InputError(
+                f"{each.name} ({some(list(own))}) has no id in common with {others[0][0].name} "
+                f"({some(list(others[0][1]))}). Give --no-ids if plain lines have none, or --whole "
+                "if each file is one recording."
+            )

@@ -1,0 +1,129 @@
+"""Reading NIST's trn, CTM and STM."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from hearwood.engine.errors import InputError
+from hearwood.engine.formats.marks import CLOSE, OPEN, OR, split_marked, untagged
+from hearwood.engine.formats.transcript import (
+    Segment,
+    Span,
+    checked_span,
+    refuse_repeats,
+    seconds,
+    usable_confidences,
+)
+from hearwood.engine.hypotheses import Hypothesis
+
+T = TypeVar("T")
+
+_NUMBER = r"-?\d*[.,]?\d+"
+TRN_LINE = re.compile(rf"(.*)\(\s*([^\s()]+)(?:\s+{_NUMBER})?\s*\)")  # Sphinx adds a score
+CTM_LINE = re.compile(rf"\S+\s+\S+\s+({_NUMBER}\s+{_NUMBER}|\*\s+\*)\s+\S+(\s+({_NUMBER}|NA))?")
+STM_LINE = re.compile(rf"\S+\s+\S+\s+\S+\s+{_NUMBER}\s+{_NUMBER}(\s.*)?")
+EXCLUDED = "ignore_time_segment_in_scoring"
+_CTM_MARKS = {"<ALT_BEGIN>": OPEN, "<ALT>": OR, "<ALT_END>": CLOSE}
+_SENTENCE_MARKS = ("<s>", "</s>")
+
+_Word = tuple[Span | None, str, float | None]
+
+
+def content_lines(text: str) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if (line := line.strip()) and not line.startswith(";;"):
+            yield number, line
+
+
+def read_trn(path: Path, text: str) -> list[Segment]:
+    def parse(line: str) -> Segment:
+        if not (found := TRN_LINE.fullmatch(line)):
+            raise ValueError("expected words and then an id in parentheses, as in 'good day (a_1)'")
+        words = tuple(word for word in split_marked(found[1]) if word not in _SENTENCE_MARKS)
+        return Segment(Hypothesis(words), found[2])
+
+    segments = dict(_parsed(path, text, parse))
+    refuse_repeats(path, ((line, segment.id) for line, segment in segments.items()))
+    return list(segments.values())
+
+
+def read_stm(path: Path, text: str) -> list[Segment]:
+    def parse(line: str) -> Segment:
+        if len(fields := line.split(None, 5)) < 5:
+            raise ValueError(
+                "expected a recording, a channel, a speaker, a start, an end and words"
+            )
+        recording, channel, speaker, start, end, *rest = fields
+        words = split_marked(re.sub(r"^<[^>\s]*>", "", "".join(rest)))
+        excluded = EXCLUDED in map(str.lower, words)
+        span = checked_span(seconds(start), seconds(end))
+        heard = Hypothesis(() if excluded else words)
+        return Segment(heard, "", recording, channel, speaker, span, excluded)
+
+    segments = dict(_parsed(path, text, parse))
+    said = ((line, each) for line, each in segments.items() if each.heard.words)
+    refuse_repeats(path, ((n, f"{s.recording} {s.channel} {s.speaker} {s.span}") for n, s in said))
+    return list(segments.values())
+
+
+def read_ctm(path: Path, text: str) -> list[Segment]:
+    tracks: dict[tuple[str, str], list[list[_Word]]] = {}
+    depth = 0
+
+    def parse(line: str) -> None:
+        nonlocal depth
+        if len(fields := line.split()) < 5:
+            raise ValueError("expected a recording, a channel, a start, a duration and a word")
+        # A whole alternation is one item, so that sorting by time keeps it together.
+        items = tracks.setdefault((fields[0], fields[1]), [])
+        if not depth or not items:
+            items.append([])
+        if mark := _CTM_MARKS.get(fields[4].upper()):
+            if not depth and mark != OPEN:
+                raise ValueError(f"{fields[4]} comes without <ALT_BEGIN>")
+            depth += (mark == OPEN) - (mark == CLOSE)
+            items[-1].append((None, mark, None))
+        else:
+            start, sure = _number(fields[2]), fields[5] if len(fields) > 5 else "NA"
+            span = checked_span(start, round(start + _number(fields[3]), 6))
+            items[-1].append((span, untagged(fields[4]), None if sure == "NA" else _number(sure)))
+
+    for _ in _parsed(path, text, parse):
+        pass
+    if depth:
+        raise InputError(f"{path}: an <ALT_BEGIN> has no <ALT_END>")
+    return [Segment(_in_order(items), "", *track) for track, items in tracks.items()]
+
+
+def _in_order(items: list[list[_Word]]) -> Hypothesis:
+    timed = [
+        [(item[0][0], *item[0][1:])] if item[0][0] else _with_timed_marks(item) for item in items
+    ]
+    timed = sorted(filter(None, timed), key=lambda item: item[0][0][0])
+    words = [word for item in timed for word in item]
+    spans, spellings, confidences = zip(*words, strict=True) if words else ((), (), ())
+    return Hypothesis(spellings, spans, usable_confidences(confidences))
+
+
+def _with_timed_marks(item: list[_Word]) -> list[tuple[Span, str, float | None]]:
+    """Give an alternation's marks the span of all its words."""
+    if not (spans := [span for span, _, _ in item if span]):
+        return []
+    whole = min(start for start, _ in spans), max(end for _, end in spans)
+    return [(span or whole, word, sure) for span, word, sure in item]
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise ValueError(f"expected a number, not '{text}'") from None
+
+
+def _parsed(path: Path, text: str, parse: Callable[[str], T]) -> Iterator[tuple[int, T]]:
+    for number, line in content_lines(text):
+        try:
+            yield number, parse(line)
+        except ValueError as error:
+            raise InputError(f"{path}, line {number}: {error}") from None
