@@ -46,7 +46,7 @@ def local_workers(jobs: int | None = None, progress: Progress | None = None) -> 
     """Open a pool of threads, by default one for each core that this process may use."""
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs: should be at least 1, not {jobs}")
-    jobs = jobs or _usable_cores()
+    jobs = jobs or usable_cores()
     pool = ThreadPoolExecutor(jobs)
     # BLAS's own threads would fight the pool's for the cores.
     with threadpool_limits(1):
@@ -56,7 +56,7 @@ def local_workers(jobs: int | None = None, progress: Progress | None = None) -> 
             pool.shutdown(cancel_futures=True)
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

@@ -1,8 +1,7 @@
 """Giving a lattice the scores of another language model or acoustic model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import Protocol
 
 import numpy as np
 
@@ -10,45 +9,68 @@ from hearwood.engine.acoustic.alignment import align
 from hearwood.engine.acoustic.dictionary import PAUSE, Dictionary
 from hearwood.engine.acoustic.model import AcousticModel
 from hearwood.engine.acoustic.transcript_graph import word_graph
-from hearwood.engine.arrays import Floats, Ints, Longs, offsets_of
-from hearwood.engine.decoding.lattice import Lattice
+from hearwood.engine.arrays import Flags, Floats, Longs, offsets_of
+from hearwood.engine.decoding.lattice import Lattice, Weights
+from hearwood.engine.decoding.paths import arc_scores
+from hearwood.engine.language.model import LanguageModel as LanguageModel
 from hearwood.engine.language.ngram import END, UNKNOWN
+from hearwood.engine.language.tables import Rows
+from hearwood.engine.rescoring.expansion import SILENT, expand
 
-
-class LanguageModel(Protocol):
-    """Scores batches of words in context. A state stands for all that matters of a history."""
-
-    @property
-    def start(self) -> int: ...
-
-    @property
-    def word_ids(self) -> Mapping[str, int]: ...
-
-    def score(self, states: Ints, words: Ints) -> tuple[Floats, Ints]: ...
+_ARCS_AT_ONCE = 1 << 21
 
 
 class LanguageRescorer:
-    """Replaces language scores, in lattices whose word ids refer to `words`."""
+    """Replaces language scores, in lattices whose word ids refer to `words`. No path is lost.
 
-    def __init__(self, model: LanguageModel, words: Sequence[str]) -> None:
-        self._model = model
+    Scores are exact for paths within `beam` of the best under the old scores and `weights`, as
+    long as no more than `histories` of them meet at a node.
+    """
+
+    def __init__(
+        self,
+        model: LanguageModel,
+        words: Sequence[str],
+        weights: Weights | None = None,
+        beam: float = 8.0,
+        histories: int = 16,
+    ) -> None:
+        self._model, self._weights, self._bounds = model, weights or Weights(), (beam, histories)
         self._ids = np.array([model.word_ids.get(word, UNKNOWN) for word in words], np.int32)
+        self._ids[PAUSE] = SILENT
 
     def __call__(self, lattice: Lattice) -> Lattice:
-        """Split nodes until each has one history, and score every arc in its own."""
+        return next(self.rescore_all([lattice]))
+
+    def rescore_all(self, lattices: Iterable[Lattice]) -> Iterator[Lattice]:
+        """Rescore in large batches, which for a forest is far faster than one by one."""
+        batch, size = [], 0
+        for lattice in lattices:
+            batch.append(self._expanded(lattice))
+            size += len(batch[-1][0])
+            if size >= _ARCS_AT_ONCE:
+                yield from self._scored(batch)
+                batch, size = [], 0
+        if batch:
+            yield from self._scored(batch)
+
+    def _expanded(self, lattice: Lattice) -> tuple[Lattice, Flags, Rows]:
+        """Return the lattice with split nodes, which arcs have a word, and their n-grams."""
         if not len(lattice):
-            return lattice
+            return lattice.copy(), np.zeros(0, np.bool_), np.empty((0, self._model.order), "u4")
         ending = lattice["target"] == lattice["target"][-1]
         words = np.where(ending, np.int32(END), self._ids[lattice["word"]])
-        spoken = ending | (lattice["word"] != PAUSE)
+        scores = arc_scores(lattice, self._weights)
+        lattice, histories, words = expand(lattice, words, scores, self._model.order, *self._bounds)
+        spoken = words != SILENT
+        return lattice, spoken, np.column_stack([histories, words.view(np.uint32)])[spoken]
 
-        def score(states: Ints, arcs: Longs) -> tuple[Floats, Ints]:
-            logp, after = self._model.score(states, words[arcs])
-            return np.where(spoken[arcs], logp, 0), np.where(spoken[arcs], after, states)
-
-        expanded, arcs, states = _expand(lattice, self._model.start, lambda *a: score(*a)[1])
-        expanded["language"] = score(states, arcs)[0]
-        return expanded
+    def _scored(self, batch: Sequence[tuple[Lattice, Flags, Rows]]) -> Iterator[Lattice]:
+        logp = self._model.score_ngrams(np.concatenate([ngrams for _, _, ngrams in batch]))
+        for lattice, spoken, ngrams in batch:
+            lattice["language"] = 0
+            lattice["language"][spoken], logp = logp[: len(ngrams)], logp[len(ngrams) :]
+            yield lattice
 
 
 def rescore_acoustics(
@@ -90,33 +112,6 @@ def rescore_acoustics(
     split["acoustic"][spoken] = [*map(likelihood, *(each[spoken].tolist() for each in contexts))]
     split["source"], split["target"] = np.searchsorted(nodes, leaving[arcs]), targets
     return split[np.argsort(targets, kind="stable")]
-
-
-def _expand(
-    lattice: Lattice, start: int, follow: Callable[[Ints, Longs], Ints]
-) -> tuple[Lattice, Longs, Ints]:
-    """Pair nodes with the states that reach them, a word's distance from the start at a time.
-
-    Returns the new lattice, and for each of its arcs the old arc and the state at its source.
-    """
-    final = lattice["target"][-1]
-    by_source = np.argsort(lattice["source"], kind="stable")
-    first = np.searchsorted(lattice["source"][by_source], np.arange(final + 2))
-    seen = frontier = np.array([start], np.int64)
-    found = []
-    while len(frontier):
-        owners, places = _ranges(first[frontier >> 32], first[(frontier >> 32) + 1])
-        arcs, sources = by_source[places], frontier[owners]
-        nodes = lattice["target"][arcs].astype(np.int64)
-        targets = nodes << 32 | follow(sources.astype(np.int32), arcs) * (nodes != final)
-        found.append(np.stack([arcs, sources, targets]))
-        frontier = np.setdiff1d(targets, seen)
-        seen = np.append(seen, frontier)
-    columns = np.hstack(found)
-    arcs, sources, targets = columns[:, np.argsort(columns[2], kind="stable")]
-    expanded = lattice[arcs]
-    expanded["source"], expanded["target"] = np.searchsorted(np.sort(seen), [sources, targets])
-    return expanded, arcs, sources.astype(np.int32)
 
 
 def _ranges(starts: Longs, ends: Longs) -> tuple[Longs, Longs]:

@@ -31,6 +31,14 @@ def is_nbest(path: Path) -> bool:
     return not _JSON_SUFFIXES.isdisjoint(suffix.lower() for suffix in path.suffixes)
 
 
+def is_part_of(path: Path, source: Path) -> bool:
+    """Tell whether a file is `source` itself, or one of the lists or references in that folder."""
+    names = {*_KALDI_WORDS, *_KALDI_ACOUSTIC, *_KALDI_LANGUAGE, "score", "ref"}
+    is_read = path.name.removesuffix(".txt").removesuffix(".gz") in names or is_nbest(path)
+    inside = is_read and path.resolve().is_relative_to(source.resolve())
+    return path.exists() and source.exists() and (inside or path.samefile(source))
+
+
 def read_nbest(path: Path) -> dict[str, Hypothesis]:
     """Return each utterance's list, in the recogniser's order and spelling.
 
@@ -46,6 +54,19 @@ def read_nbest(path: Path) -> dict[str, Hypothesis]:
         f"{path}: no N-best lists here. Expected ESPnet's 1best_recog/, 2best_recog/ and so on, "
         "Kaldi's text, ac_cost and lm_cost, or a file of JSON lines."
     )
+
+
+def read_tuning_folder(folder: Path, like: Path) -> tuple[dict[str, Hypothesis], dict[str, Words]]:
+    """Return the lists of a folder that is laid out like an input, and its ref.txt."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: expected a folder with N-best lists and a ref.txt")
+    texts = _table(folder / "ref.txt")
+    inside = [path for path in folder.iterdir() if is_nbest(path)]
+    named = [path for path in inside if path.name == like.name] or inside
+    lists = read_nbest(named[0] if len(named) == 1 and not is_nbest(folder) else folder)
+    if missing := next((name for name in lists if name not in texts), None):
+        raise InputError(f"{folder / 'ref.txt'}: there is no reference for {missing}")
+    return lists, {name: tuple(text.split()) for name, (_, text) in texts.items()}
 
 
 def as_json_lines(lists: Mapping[str, Hypothesis]) -> str:

@@ -1,20 +1,18 @@
 """Read language models in the ARPA format."""
 
-import io
 import math
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-import webencodings
 
 from hearwood.engine.arrays import Floats, Ints
 from hearwood.engine.errors import InputError
 from hearwood.engine.language.arpa_scanner import Scanner
 from hearwood.engine.language.automaton import build_automaton
 from hearwood.engine.language.ngram import END, MARKS, NgramModel
+from hearwood.engine.language.text import blocks_of_lines
 from hearwood.engine.language.trie import (
     Level,
     RepeatedNgramError,
@@ -62,7 +60,7 @@ class _Lines:
         self.path = path
         self.line = b""  # the last that `advance` read; empty at the end of the file
         self.number = 0
-        self._blocks = _blocks_of_lines(stream)
+        self._blocks = blocks_of_lines(stream, _BLOCK_BYTES)
         self._block, self._position = b"", 0
 
     def advance(self) -> bytes:
@@ -98,21 +96,6 @@ class _Lines:
         if self._position == len(self._block):
             self._block, self._position = next(self._blocks, b""), 0
         return bool(self._block)
-
-
-def _blocks_of_lines(stream: BinaryIO) -> Iterator[bytes]:
-    """Yield UTF-8 in blocks that end with a newline. Bytes that are not text pass through."""
-    chunks = iter(lambda: stream.read(_BLOCK_BYTES), b"")
-    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
-    rest = b""
-    for text in webencodings.iter_decode(chunks, "utf-8", errors="surrogateescape")[0]:
-        data = rest + line_ends.decode(text).encode(errors="surrogateescape")
-        cut = data.rfind(b"\n") + 1
-        rest = data[cut:]
-        if cut:
-            yield data[:cut]
-    if rest:
-        yield rest + b"\n"
 
 
 def _read_counts(lines: _Lines) -> list[int]:

@@ -2,45 +2,121 @@
 
 import logging
 from array import array
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
 from pathlib import Path
 
 import numpy as np
 
-from hearwood.engine.arrays import Doubles, Ints
+from hearwood.engine.arrays import Doubles, Floats
 from hearwood.engine.errors import InputError
 from hearwood.engine.language.automaton import build_automaton
+from hearwood.engine.language.levels import (
+    COUNT,
+    KINDS,
+    ONCE,
+    TOTAL,
+    TWICE,
+    Counts,
+    count_lower,
+    count_ngrams,
+)
 from hearwood.engine.language.ngram import END, MARKS, START, NgramModel
-from hearwood.engine.language.trie import Level, first_of
-from hearwood.engine.textfiles import fold, read_text
+from hearwood.engine.language.tables import Rows, changes, rows_of
+from hearwood.engine.language.text import (
+    BOUNDARIES,
+    is_whole,
+    new_numbering,
+    ngrams_of,
+    numbered_words,
+    read_folded,
+)
+from hearwood.engine.language.trie import add_level, unigram_level
+from hearwood.storage.swap import Swap, open_swap
 
 HIGHEST_ORDER = 6
 
 _FALLBACK_DISCOUNTS = (0.0, 0.5, 1.0, 1.5)  # for counts of 0, 1, 2, and 3 or more
-_BOUNDARIES = frozenset({MARKS[START], MARKS[END]})
+_TOKENS_AT_ONCE = 1 << 16
 
 _log = logging.getLogger(__name__)
 
 
-@dataclass
-class _Counts:
-    """The n-grams of one order, sorted. Prefixes and suffixes index the order below."""
+@dataclass(frozen=True)
+class KneserNey:
+    """The model as counts and discounts, from which probabilities are worked out when asked for."""
 
-    prefix: Ints
-    suffix: Ints
-    word: Ints
-    count: Ints
+    size: int  # of the vocabulary, marks included
+    levels: Sequence[Counts]  # from the unigrams up
+    discounts: Doubles  # (order, 4)
+
+    @property
+    def order(self) -> int:
+        return len(self.levels)
+
+    def look_up(self, ngrams: Rows, order: int) -> Rows:
+        """Return one order's counts for sorted n-grams; zeros where a history is too short."""
+        found = self.levels[order - 1].look_up(ngrams)
+        found[~is_whole(ngrams, order)] = 0
+        return found
+
+    def probabilities(self, ngrams: Rows, order: int | None = None) -> Doubles:
+        """Return the probabilities of sorted n-grams, from the levels up to `order`."""
+        probabilities = np.full(len(ngrams), 1 / (self.size - 1))  # uniform over all but <s>
+        for each in range(1, (order or self.order) + 1):
+            own, backoff = discounted(self.look_up(ngrams, each), self.discounts[each - 1])
+            probabilities = own + backoff * probabilities
+        return probabilities
+
+    def entries(self, order: int, swap: Swap) -> Iterator[tuple[Rows, Floats, Floats]]:
+        """Yield one order's n-grams in blocks, with log probabilities and log back-off weights."""
+        backoffs = self._backoffs(order, swap) if order < self.order else None
+        everything = [np.arange(self.size, dtype=np.uint32)[:, None]]
+        blocks = (rows[:, :-1] for rows in rows_of(self.levels[order - 1].blocks))
+        for block in everything if order == 1 else blocks:
+            ngrams = block.compress(is_whole(block, order), axis=0)
+            logp = np.log(self.probabilities(ngrams, order)).astype(np.float32)
+            logp[ngrams[:, -1] == START] = -np.inf
+            bits = backoffs.look_up(ngrams)[:, COUNT] if backoffs else np.zeros(len(logp), "u4")
+            yield ngrams, logp, bits.view(np.float32)
+
+    def _backoffs(self, order: int, swap: Swap) -> Counts:
+        """Sort the histories of the order above as n-grams, with a float's bits for a count."""
+
+        def histories() -> Iterator[Rows]:
+            for rows in rows_of(self.levels[order].blocks):
+                rows = rows.compress(changes(rows, order) & is_whole(rows, order + 1), axis=0)
+                _, backoff = discounted(self.look_up(rows, order + 1), self.discounts[order])
+                rows = rows.take([*range(1, order), 0, -1], axis=1)
+                rows[:, -1] = np.log(backoff).astype(np.float32).view(np.uint32)
+                yield rows
+
+        return count_ngrams(histories(), order, swap)
+
+
+def discounted(found: Rows, discounts: Doubles) -> tuple[Doubles, Doubles]:
+    """Return each word's own share and its history's back-off weight, given COUNT to KINDS."""
+    count, total = found[:, COUNT], found[:, TOTAL]
+    freed = found[:, ONCE] * (discounts[1] - discounts[3]) + found[:, KINDS] * discounts[3]
+    freed += found[:, TWICE] * (discounts[2] - discounts[3]) + (total == 0)
+    share = 1 / np.maximum(total, 1)
+    return (count - discounts.take(count, mode="clip")) * share, freed * share
+
+
+def estimate(ngrams: Iterable[Rows], order: int, size: int, swap: Swap) -> KneserNey:
+    """Estimate an unpruned model of `size` words from counted n-grams, in any order."""
+    levels = [count_ngrams(ngrams, order, swap)]
+    while len(levels) < order:
+        levels.insert(0, count_lower(levels[0], swap))
+    return KneserNey(size, levels, np.array([_estimate_discounts(level) for level in levels]))
 
 
 def read_sentences(paths: Iterable[Path]) -> Iterator[list[str]]:
     """Yield the folded words of each line that has any, without <s> and </s>."""
     for path in paths:
         empty = True
-        for line in read_text(path).split("\n"):
-            if words := [word for word in fold(line).split() if word not in _BOUNDARIES]:
+        for line in (line for text in read_folded(path) for line in text.split("\n")):
+            if words := [word for word in line.split() if word not in BOUNDARIES]:
                 empty = False
                 yield words
         if empty:
@@ -50,7 +126,7 @@ def read_sentences(paths: Iterable[Path]) -> Iterator[list[str]]:
 def train_kneser_ney(
     sentences: Iterable[Sequence[str]], order: int, vocabulary: Iterable[str] = ()
 ) -> NgramModel:
-    """Estimate an unpruned model from sentences of folded words.
+    """Estimate an unpruned model from sentences of folded words, in the form that decoders use.
 
     Words of `vocabulary` that the text lacks get only their share of the uniform distribution, as
     does <unk> unless the text holds it. After the marks, word ids follow the order of spelling.
@@ -58,92 +134,45 @@ def train_kneser_ney(
     if not 1 <= order <= HIGHEST_ORDER:
         raise InputError(f"the n-gram order must be from 1 to {HIGHEST_ORDER}, not {order}")
     words, tokens = _number_words(sentences, vocabulary)
-    orders = _count_ngrams(tokens, len(words), order)
-    del tokens
-    _adjust_counts(orders)
-
-    trie: list[Level] = []
-    probabilities = np.array([1 / (len(words) - 1)])  # uniform over all but <s>
-    while orders:
-        ngrams = orders.pop(0)
-        first = first_of(ngrams.prefix, len(probabilities))
-        discounts = _estimate_discounts(ngrams.count, len(trie) + 1)
-        probabilities, backoffs = _interpolate(ngrams, discounts, probabilities)
-        logp = np.log(probabilities).astype(np.float32)
-        if trie:
-            trie[-1].backoff = np.log(backoffs).astype(np.float32)
-        trie.append(Level(first, ngrams.word, logp, np.zeros(len(logp), np.float32)))
-    trie[0].logp[START] = -np.inf
-    del ngrams, probabilities, backoffs, first, logp
+    with open_swap() as swap:
+        blocks = np.split(tokens, range(_TOKENS_AT_ONCE, len(tokens), _TOKENS_AT_ONCE))
+        model = estimate(ngrams_of(blocks, order, counted=True), order, len(words), swap)
+        trie = [unigram_level(*next(model.entries(1, swap))[1:])]
+        for each in range(2, order + 1):
+            nothing = np.empty((0, each), np.uint32), *np.empty((2, 0), np.float32)
+            parts = zip(nothing, *model.entries(each, swap), strict=True)
+            ngrams, logp, backoff = map(np.concatenate, parts)
+            spoken = ngrams.T[[*range(each - 2, -1, -1), -1]]
+            add_level(trie, np.ascontiguousarray(spoken).view(np.int32), logp, backoff)
+    del model, swap
     return build_automaton(words, trie)
 
 
 def _number_words(
     sentences: Iterable[Sequence[str]], vocabulary: Iterable[str]
-) -> tuple[list[str], Ints]:
-    """Return the words, and the text as their ids, each sentence between <s> and </s>."""
-    ids = defaultdict(count(len(MARKS)).__next__, {mark: i for i, mark in enumerate(MARKS)})
-    tokens = array("i")
+) -> tuple[list[str], Rows]:
+    ids, tokens = new_numbering(), array("I")
     for sentence in sentences:
-        tokens.append(START)
-        tokens.extend([ids[word] for word in sentence if word not in _BOUNDARIES])
+        tokens.extend([ids[word] for word in sentence if word not in BOUNDARIES])
         tokens.append(END)
-    words = [*MARKS, *sorted({*ids, *vocabulary}.difference(MARKS))]
+    seen = numbered_words(ids)
+    words = [*MARKS, *sorted({*seen, *vocabulary}.difference(MARKS))]
     sorted_ids = {word: number for number, word in enumerate(words)}
-    renumbered = np.array([sorted_ids[word] for word in ids], np.int32)
-    return words, renumbered[np.frombuffer(tokens, np.intc)]
+    renumbered = np.array([sorted_ids[word] for word in seen], np.uint32)
+    return words, renumbered[np.frombuffer(tokens, np.uintc)]
 
 
-def _count_ngrams(tokens: Ints, word_count: int, order: int) -> list[_Counts]:
-    predicted = tokens != START
-    root = np.zeros(word_count, np.int32)
-    counts = np.bincount(tokens[predicted], minlength=word_count).astype(np.int32)
-    orders = [_Counts(root, root, np.arange(word_count, dtype=np.int32), counts)]
-    ending_at = tokens  # the n-gram of the last order that ends at each token; -1 if none fits
-    for _ in range(order - 1):
-        ends = np.flatnonzero(predicted[1:] & (ending_at[:-1] >= 0)).astype(np.int32) + 1
-        keys = ending_at[ends - 1].astype(np.int64) << 32 | tokens[ends]
-        ends = ends[np.argsort(keys)]
-        keys.sort()
-        is_new = np.ones(len(keys), np.bool_)
-        is_new[1:] = keys[1:] != keys[:-1]
-        del keys
-        samples = ends[is_new]
-        counts = np.diff(np.flatnonzero(is_new), append=len(ends)).astype(np.int32)
-        orders.append(_Counts(ending_at[samples - 1], ending_at[samples], tokens[samples], counts))
-        ending_at = np.full(len(tokens), -1, np.int32)
-        ending_at[ends] = np.cumsum(is_new, dtype=np.int32) - 1
-    return orders
-
-
-def _adjust_counts(orders: list[_Counts]) -> None:
-    """Below the highest order, count the distinct words that come before each n-gram.
-
-    Nothing comes before <s>, so n-grams that begin with it keep their plain counts.
-    """
-    for lower, higher in pairwise(orders):
-        preceding = np.bincount(higher.suffix, minlength=len(lower.count)).astype(np.int32)
-        lower.count = np.where(preceding > 0, preceding, lower.count)
-
-
-def _estimate_discounts(counts: Ints, order: int) -> Doubles:
-    seen = np.bincount(counts[counts <= 4], minlength=5)  # seen[k] n-grams have count k
+def _estimate_discounts(level: Counts) -> Doubles:
+    seen = np.zeros(5, np.int64)  # seen[k] n-grams have count k
+    for rows in rows_of(level.blocks):
+        counts = rows[:, -1][is_whole(rows, level.order)]
+        seen += np.bincount(np.minimum(counts, 5), minlength=5)[:5]
     if seen[1:4].all():
         k = np.arange(1, 4)
         discounts = k - (k + 1) * seen[1] / (seen[1] + 2 * seen[2]) * seen[2:] / seen[1:4]
         if (discounts > 1e-9).all():  # a discount of zero would rule out unseen words
             return np.append(0.0, discounts)
-    _log.info("The text is too small or regular to fit %d-gram discounts; using fixed ones.", order)
+    _log.info(
+        "The text is too small or regular to fit %d-gram discounts; using fixed ones.", level.order
+    )
     return np.array(_FALLBACK_DISCOUNTS)
-
-
-def _interpolate(ngrams: _Counts, discounts: Doubles, lower: Doubles) -> tuple[Doubles, Doubles]:
-    """Return the n-grams' probabilities, and the back-off weights of the order below."""
-    taken = discounts[np.minimum(ngrams.count, 3)]
-    totals = np.bincount(ngrams.prefix, ngrams.count, len(lower))
-    unseen = totals == 0
-    totals[unseen] = 1
-    backoffs = np.where(unseen, 1.0, np.bincount(ngrams.prefix, taken, len(lower)) / totals)
-    probabilities = (ngrams.count - taken) / totals[ngrams.prefix]
-    probabilities += backoffs[ngrams.prefix] * lower[ngrams.suffix]
-    return probabilities, backoffs

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hearwood.engine.arrays import Doubles, Floats, Ints, offsets_of
 from hearwood.engine.kernels import tight_kernel
@@ -39,6 +40,14 @@ class NgramModel:
     def word_ids(self) -> Mapping[str, int]:
         return {word: number for number, word in enumerate(self.words)}
 
+    @cached_property
+    def order(self) -> int:
+        # States are numbered by the length of their history.
+        order, last = 1, 0
+        while (longer := int(self.arc_next[: self.first_arc[last + 1]].max())) > last:
+            order, last = order + 1, longer
+        return order
+
     def score(self, states: Ints, words: Ints) -> tuple[Floats, Ints]:
         """Return log P(words[i] | states[i]) and the state that follows. All shapes are (n,)."""
         states = _checked_ids(states, len(self.backoff_state), "state")
@@ -60,6 +69,14 @@ class NgramModel:
             next_states,
         )
         return logp, next_states
+
+    def score_ngrams(self, ngrams: NDArray[np.uint32]) -> Doubles:
+        """Return the log probability of each row: a history, nearest word first, then a word."""
+        states = np.zeros(len(ngrams), np.int32)
+        *history, predicted = ngrams.T.astype(np.int32)
+        for words in reversed(history):
+            states = np.where(words == START, np.int32(self.start), self.score(states, words)[1])
+        return self.score(states, predicted)[0].astype(np.float64)
 
     def score_sentences(self, sentences: Sequence[Sequence[str]]) -> Doubles:
         """Return the log probability of each sentence of folded words, its </s> included.

@@ -1,0 +1,81 @@
+"""Which trees a text's forest has, and what each is grown from."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from hearwood.engine.forest.corpus import Counted
+from hearwood.engine.forest.exchange import entropy_table
+from hearwood.engine.forest.files import Nursery
+from hearwood.engine.forest.growth import Tree, grow_tree
+from hearwood.engine.forest.pouring import MOST_VISITS
+from hearwood.engine.forest.settings import ForestSettings
+from hearwood.engine.forest.subtree import STEP, Rules
+from hearwood.engine.language.levels import COUNT
+from hearwood.engine.language.tables import Rows, rows_of, sum_rows
+from hearwood.engine.language.text import is_whole, shortened
+from hearwood.storage.artefacts import fingerprint
+from hearwood.storage.swap import Swap
+
+_VERSION = 1  # of the way trees are grown
+_SMALLEST = (32, 64, 128)  # trees take turns, so that the forest has counts at every scale
+_SWEEPS, _PLAIN_SWEEPS = 3, 50
+
+
+class Planting:
+    """The trees of one text. Each depends on its number, but not on how many there are."""
+
+    def __init__(
+        self, text: Counted, held: Rows, settings: ForestSettings, seed: int, swap: Swap
+    ) -> None:
+        self._text, self._settings, self._seed, self._swap = text, settings, seed, swap
+        self._orders = [settings.order] if settings.plain else range(settings.order, 1, -1)
+        self._held = {
+            order: self._held_rows(held, order) for order in self._orders[: settings.trees]
+        }
+        self._grounds = {
+            order: fingerprint(_VERSION, text.digest, order, rows, settings.plain, settings.sample)
+            for order, rows in self._held.items()
+        }
+
+    def name(self, number: int) -> tuple[str, int]:
+        """Return a tree's key and order."""
+        order = self._orders[number % len(self._orders)]
+        return fingerprint(self._grounds[order], self._seed, number), order
+
+    def provide(self, number: int, nursery: Nursery, pulse: Callable[[], None]) -> None:
+        nursery.provide(*self.name(number), partial(self._grow, number, pulse))
+
+    def _grow(self, number: int, pulse: Callable[[], None]) -> Tree:
+        settings, model, (_, order) = self._settings, self._text.clean, self.name(number)
+        random = np.random.default_rng([self._seed % 2**64, number])
+        seed, events = int(random.integers(2**63)), model.levels[order - 1].blocks
+        if settings.plain or settings.sample < 1:
+
+            def chosen(rows: Rows) -> Rows:
+                keep = is_whole(rows, order) | (not settings.plain)
+                return rows.compress(keep & (random.random(len(rows)) < settings.sample), axis=0)
+
+            events = [self._swap.put(chosen(rows)) for rows in rows_of(events)]
+        else:
+            events = list(events)
+        smallest = _SMALLEST[number // len(self._orders) % len(_SMALLEST)]
+        sweeps = _PLAIN_SWEEPS if settings.plain else _SWEEPS
+        rules = Rules(settings.plain, smallest, sweeps, model.discounts[-1], entropy_table())
+        limit = smallest * STEP ** (MOST_VISITS - 1)
+        return grow_tree(
+            events, self._held[order], model.size, seed, limit, rules, self._swap, pulse
+        )
+
+    def _held_rows(self, held: Rows, order: int) -> Rows:
+        """Return rows as `subtree` describes them: those that prune, or that are to be folded."""
+        clean, folded = self._text.clean, self._text.folded
+        counted = sum_rows(np.column_stack([shortened(held, order), np.ones(len(held), np.uint32)]))
+        ngrams = counted[:, :-1]
+        lower = clean.probabilities(ngrams, order - 1).astype(np.float32)
+        after, before = (
+            each.levels[order - 1].look_up(ngrams)[:, COUNT] for each in (folded, clean)
+        )
+        rows = np.column_stack([ngrams, lower.view(np.uint32), counted[:, -1], after - before])
+        return rows[is_whole(rows, order) if self._settings.plain else after > before]

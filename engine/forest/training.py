@@ -1,0 +1,157 @@
+"""Train a language model from texts to a file."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from hearwood.engine.errors import InputError
+from hearwood.engine.forest.corpus import Corpus, read_corpus
+from hearwood.engine.forest.files import Nursery, Planted, check_replaceable, open_nursery
+from hearwood.engine.forest.growth import WORKING_BYTES
+from hearwood.engine.forest.planting import Planting
+from hearwood.engine.forest.reports import Training, TreeReport
+from hearwood.engine.forest.settings import ForestSettings
+from hearwood.engine.forest.tuning import Tuner
+from hearwood.engine.language.arpa_writer import is_arpa_name, write_arpa
+from hearwood.engine.language.ngram import MARKS
+from hearwood.engine.language.tables import length_of
+from hearwood.engine.progress import Cancelled, Progress
+from hearwood.engine.textfiles import open_bytes
+from hearwood.engine.workers import local_workers, usable_cores
+from hearwood.storage.swap import Swap, default_budget, memory_in_use, open_swap
+
+CURVE_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0)
+
+
+def train_forest(
+    settings: ForestSettings,
+    output: Path,
+    *,
+    seed: int = 1,
+    test: Path | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+    watch: Callable[[TreeReport], None] | None = None,
+    share: float = 1.0,
+) -> Training:
+    """Write the model of `share` of the text, reusing trees from `output` or from a stopped run.
+
+    `watch` is called before the first tree and after each. `test` is only measured. A name that
+    ends in .arpa gets Kneser-Ney in that format.
+    """
+    _check_paths(settings, output, test)
+    progress, budget = progress or Progress(), settings.budget or default_budget()
+    jobs = min(usable_cores() if jobs is None else jobs, max(budget // (4 * WORKING_BYTES), 1))
+    with ExitStack() as stack:
+        nursery = stack.enter_context(open_nursery(output))
+        swap = stack.enter_context(open_swap(budget, max(jobs, 1), output.parent))
+        workers = stack.enter_context(local_workers(jobs, progress))
+        # After a failure, the trees that are still growing give up at their next pulse.
+        over = threading.Event()
+        stack.callback(over.set)
+
+        def pulse() -> None:
+            if over.is_set():
+                raise Cancelled
+            progress.pulse()
+
+        with progress.stage("", 2 / (settings.trees + 2.5)):
+            corpus = read_corpus(settings, test, share, swap, progress)
+            plantings = [Planting(text, corpus.held, settings, seed, swap) for text in corpus.texts]
+            tuner = Tuner(corpus, settings.trees > 0 and not settings.plain, swap)
+        if watch:
+            watch(_report(0, tuner, swap))
+
+        def provide(task: tuple[int, int]) -> tuple[int, int]:
+            plantings[task[1]].provide(task[0], nursery, pulse)
+            return task
+
+        numbers = range(settings.trees)
+        tasks = [(number, text) for number in numbers for text in range(len(plantings))]
+        with progress.stage("Growing trees", settings.trees / (settings.trees + 2.5)):
+            for number, text in workers.map(provide, tasks):
+                with nursery.tree(*plantings[text].name(number)) as tree:
+                    tuner.add(text, tree)
+                final = number == numbers[-1]
+                if text == len(plantings) - 1 and (watch or final):
+                    tuner.fit(final)
+                    if watch:
+                        watch(_report(number + 1, tuner, swap))
+        with progress.stage("Saving the model", 1):
+            return _save(settings, output, corpus, plantings, tuner, nursery, swap)
+
+
+def learning_curve(
+    settings: ForestSettings,
+    folder: Path,
+    shares: Sequence[float] = CURVE_SHARES,
+    *,
+    seed: int = 1,
+    test: Path | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Training]:
+    """Yield a model's figures for each share of the text, and keep the models in `folder`.
+
+    All have one vocabulary and one held-out text, so their perplexities can be compared.
+    """
+    progress = progress or Progress()
+    for share in shares:
+        with progress.stage(f"{share:.0%} of the text", share / sum(shares)):
+            output = folder / f"share-{share:g}.lm"
+            yield train_forest(
+                settings, output, seed=seed, test=test, jobs=jobs, progress=progress, share=share
+            )
+
+
+def _check_paths(settings: ForestSettings, output: Path, test: Path | None) -> None:
+    inputs = [path for path in (*settings.text, settings.heldout, test) if path]
+    for path in inputs:
+        with open_bytes(path):
+            if output.exists() and output.samefile(path):
+                raise InputError(f"{path}: this is an input, and the model would replace it")
+    if settings.heldout and any(map(settings.heldout.samefile, settings.text)):
+        raise InputError(f"{settings.heldout}: held-out text must not be training text as well")
+    if not is_arpa_name(output) or output.is_dir():
+        check_replaceable(output)
+    elif settings.trees or len(settings.text) > 1:
+        raise InputError(
+            f"{output}: the ARPA format holds only Kneser-Ney of one text. "
+            "Ask for 0 trees, or give the model another name."
+        )
+
+
+def _report(trees: int, tuner: Tuner, swap: Swap) -> TreeReport:
+    (held, test), (held_line, test_line) = tuner.forest, tuner.kneser_ney
+    memory = memory_in_use(), swap.budget, swap.use.size
+    return TreeReport(trees, held, test, held_line, test_line, *memory)
+
+
+def _save(
+    settings: ForestSettings,
+    output: Path,
+    corpus: Corpus,
+    plantings: Sequence[Planting],
+    tuner: Tuner,
+    nursery: Nursery,
+    swap: Swap,
+) -> Training:
+    models = [text.folded for text in corpus.texts]
+    if is_arpa_name(output):
+        write_arpa(output, models[0], corpus.words, swap)
+    else:
+        names = ([each.name(number) for number in range(settings.trees)] for each in plantings)
+        forests = list(map(Planted, models, names, map(tuner.weights, range(len(models)))))
+        nursery.save(corpus.words, forests, tuner.shares)
+    sizes = [[length_of(level.blocks) for level in model.levels] for model in models]
+    return Training(
+        corpus.size,
+        len(corpus.words) - len(MARKS),
+        corpus.unknown,
+        [sum(level) for level in zip(*sizes, strict=True)],
+        tuner.shares,
+        _report(settings.trees, tuner, swap),
+        swap.use.peak,
+        swap.use.written + swap.use.read,
+    )

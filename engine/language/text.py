@@ -1,0 +1,122 @@
+"""Text of any size as word ids and n-grams, a block at a time.
+
+Tokens are word ids with END after each sentence. An n-gram is a row of its history, nearest word
+first, and then the predicted word. START fills the history from where the sentence begins.
+"""
+
+import io
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count, repeat
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import webencodings
+
+from hearwood.engine.arrays import Flags
+from hearwood.engine.errors import InputError
+from hearwood.engine.language.ngram import END, MARKS, START, UNKNOWN
+from hearwood.engine.language.tables import Rows
+from hearwood.engine.textfiles import fold, open_bytes
+
+LINE_END = "\0"  # stands among a block's words; no text may hold it
+BOUNDARIES = frozenset({MARKS[START], MARKS[END]})
+ABSENT = 0xFFFFFFFF  # the id of a word that a model lacks, before it becomes <unk>
+
+_BLOCK_BYTES = 1 << 18
+
+
+def blocks_of_lines(stream: BinaryIO, size: int, also_at: bytes = b"\n") -> Iterator[bytes]:
+    """Yield UTF-8 in blocks that end with a newline or, in a very long line, with `also_at`.
+
+    Bytes that are not text pass through.
+    """
+    chunks = iter(lambda: stream.read(size), b"")
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    rest, last = list[bytes](), b""
+    for text in webencodings.iter_decode(chunks, "utf-8", errors="surrogateescape")[0]:
+        data = line_ends.decode(text).encode(errors="surrogateescape")
+        if cut := data.rfind(b"\n") + 1 or data.rfind(also_at) + 1:
+            yield b"".join([*rest, data[:cut]])
+            rest = []
+        rest.append(data[cut:])
+        last = data[-1:] or last
+    if last not in b"\n":
+        yield b"".join([*rest, b"\n"])
+
+
+def read_folded(path: Path, also_at: bytes = b"\n") -> Iterator[str]:
+    """Yield a plain or compressed text in blocks, with its words folded."""
+    line = 1
+    with open_bytes(path) as stream:
+        try:
+            for block in blocks_of_lines(stream, _BLOCK_BYTES, also_at):
+                if b"\0" in block:
+                    raise UnicodeDecodeError("utf-8", block, block.index(b"\0"), 0, "")
+                yield fold(block.decode())
+                line += block.count(b"\n")
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object.count(b"\n", 0, error.start)
+            problem = "this is not UTF-8 text; save it as UTF-8"
+            raise InputError(f"{path}, line {line}: {problem}") from None
+
+
+def new_numbering() -> defaultdict[str, int]:
+    """Return a mapping that gives each new word the next id, and drops sentence marks."""
+    marks = {MARKS[START]: START, MARKS[END]: START, MARKS[UNKNOWN]: UNKNOWN, LINE_END: END}
+    return defaultdict(count(len(MARKS)).__next__, marks)
+
+
+def numbered_words(numbering: Mapping[str, int]) -> list[str]:
+    return [*MARKS, *list(numbering)[len(MARKS) + 1 :]]
+
+
+def read_tokens(path: Path, ids: Mapping[str, int], learn: bool = False) -> Iterator[Rows]:
+    """Yield a text's tokens. Words that `ids` lacks are ABSENT, unless it is to `learn` them."""
+    known = ids if learn else {**ids, MARKS[END]: START, LINE_END: END}
+    before, empty = END, True
+    for text in read_folded(path, b" "):
+        words = text.replace("\n", f" {LINE_END} ").split()
+        found = map(known.__getitem__, words) if learn else map(known.get, words, repeat(ABSENT))
+        tokens = np.fromiter(found, np.uint32, len(words))
+        tokens = tokens[tokens != START]
+        is_end = np.append(before == END, tokens == END)
+        if len(tokens := tokens[~(is_end[1:] & is_end[:-1])]):
+            before, empty = tokens[-1], False
+            yield tokens
+    if empty:
+        raise InputError(f"{path}: there are no words in this text")
+
+
+def tokens_of(sentences: Iterable[Sequence[str]], ids: Mapping[str, int]) -> Rows:
+    """Return the tokens of sentences of folded words. Words that `ids` lacks are <unk>."""
+    words = (word for sentence in sentences for word in (*sentence, MARKS[END]))
+    return np.fromiter(map(ids.get, words, repeat(UNKNOWN)), np.uint32)
+
+
+def ngrams_of(blocks: Iterable[Rows], order: int, counted: bool = False) -> Iterator[Rows]:
+    """Yield a row for each token of each block, with a last column of ones if `counted`."""
+    before = np.full(order - 1, START, np.uint32)
+    for tokens in blocks:
+        history = np.append(before, np.where(tokens == END, np.uint32(START), tokens))
+        rows = np.ones((len(tokens), order + counted), np.uint32)
+        within = np.ones(len(tokens), np.bool_)
+        for back in range(1, order):
+            words = history[order - 1 - back : len(history) - back]
+            within &= words != START
+            rows[:, back - 1] = words * within
+        rows[:, order - 1] = tokens
+        before = history[len(tokens) :]
+        yield rows
+
+
+def shortened(ngrams: Rows, order: int) -> Rows:
+    """Return n-grams of a lower order, without the words that lie furthest back."""
+    return ngrams.take([*range(order - 1), -1], axis=1)
+
+
+def is_whole(ngrams: Rows, order: int) -> Flags:
+    """Flag the rows that have `order` words, with at most one <s>."""
+    return ngrams[:, order - 3] != START if order > 2 else np.ones(len(ngrams), np.bool_)

@@ -1,0 +1,1 @@
+"""Putting a language model to work on N-best lists and lattices."""
