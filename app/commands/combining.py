@@ -18,6 +18,7 @@ from hearwood.commands.transcript_options import (
     OutOption,
     SystemsArgument,
     WholeOption,
+    uncollected,
     warn,
 )
 from hearwood.engine.combination.members import Method, Pooling
@@ -28,6 +29,7 @@ commands = typer.Typer()
 
 
 @commands.command()
+@uncollected()
 def combine(
     systems: SystemsArgument,
     out: OutOption = None,
@@ -102,6 +104,7 @@ def combine(
 
 
 @commands.command()
+@uncollected()
 def convert(
     source: Annotated[Path, typer.Argument(metavar="IN", help="A file or folder of any format.")],
     out: OutOption = None,

@@ -21,6 +21,7 @@ from hearwood.commands.transcript_options import (
     SpeakersOption,
     SystemsArgument,
     WholeOption,
+    uncollected,
     warn,
 )
 from hearwood.engine.errors import InputError
@@ -29,6 +30,7 @@ commands = typer.Typer()
 
 
 @commands.command()
+@uncollected()
 def score(
     reference: ReferenceArgument,
     system: Annotated[Path, typer.Argument(metavar="HYP", help="A system's file or folder.")],
@@ -101,6 +103,7 @@ def score(
 
 
 @commands.command()
+@uncollected()
 def compare(
     reference: ReferenceArgument,
     systems: SystemsArgument,

@@ -1,7 +1,9 @@
 """What the commands for transcripts share."""
 
+import gc
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -69,3 +71,14 @@ WholeOption = Annotated[
 def warn(notes: Iterable[str]) -> None:
     for note in notes:
         print(f"hearwood: warning: {note}", file=sys.stderr)
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Pause the search for cycles. Transcripts are many small objects, and hold none."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

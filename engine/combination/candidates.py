@@ -60,6 +60,15 @@ class Candidates:
         inside = (places >= 0) & (places < len(spoken)) & (owners[found] == owners[slots, None])
         return np.where(inside, path[found], np.int32(EDGE))
 
+    def nearby(self, values: Floats, reach: int, prior: float) -> Doubles:
+        """Average (slots, columns) values around each candidate, with `prior` for its own slot."""
+        slot, network = self.disputed, self.network
+        first, end = (network.offsets[network.utterance_of[slot] + n] for n in (0, 1))
+        sums = np.vstack([np.zeros(values.shape[1]), values.cumsum(axis=0, dtype=np.float64)])
+        low, high = np.maximum(first, slot - reach), np.minimum(end, slot + reach + 1)
+        means: Doubles = (sums[high] - sums[low] - values[slot] + prior) / (high - low)[:, None]
+        return means[self.group]
+
     def truth(self, references: Sequence[Words]) -> tuple[Ints, Encoded, Longs]:
         """Return each slot's word in the references, or NOTHING; those; and each word's slot."""
         network = self.network

@@ -9,11 +9,9 @@ from rapidfuzz.process import cpdist
 from hearwood.engine.arrays import Doubles, Floats, Ints, Longs
 from hearwood.engine.combination.candidates import Candidates
 from hearwood.engine.combination.gaps import NOTHING
+from hearwood.engine.combination.members import RowScorer
 
 Feature = Floats | Doubles | Longs | Ints | np.ndarray[tuple[int, ...], np.dtype[np.bool_]]
-# Takes a vocabulary and rows of places in it, and gives each word's log probability after those
-# before it in its row. EDGE begins or ends a sentence, and NOTHING is passed over.
-RowScorer = Callable[[Sequence[str], Ints], Floats]
 
 _REACHES = (2, 8, 60)  # slots on each side, over which a member's record is taken
 _SHAPES: tuple[Callable[[str], float], ...] = (
@@ -64,19 +62,13 @@ def records(found: Candidates, chances: Floats) -> Iterator[Feature]:
     first, end = (network.offsets[network.utterance_of[slot] + n] for n in (0, 1))
     count = np.maximum(voters.sum(axis=1), 1)
 
-    def nearby(values: Floats, reach: int, prior: float) -> Doubles:
-        sums = np.vstack([np.zeros(values.shape[1]), values.cumsum(axis=0, dtype=np.float64)])
-        low, high = np.maximum(first, slot - reach), np.minimum(end, slot + reach + 1)
-        means: Doubles = (sums[high] - sums[low] - values[slot] + prior) / (high - low)[:, None]
-        return means
-
     for reach in _REACHES:
-        record = nearby(believed, reach, 0.8)
+        record = found.nearby(believed, reach, 0.8)
         everyone = (record * found.weights[slot]).sum(axis=1)
         yield from (everyone, (record * voters).sum(axis=1) / count, (record * voters).max(axis=1))
         trust = found.weights[slot] / (1.05 - record)
         yield (trust * voters).sum(axis=1) / trust.sum(axis=1)
-        yield (nearby(silent * (1 - believed), reach, 0) * voters).sum(axis=1) / count
+        yield (found.nearby(silent * (1 - believed), reach, 0) * voters).sum(axis=1) / count
     for step in (-2, -1, 1, 2):
         other = np.clip(slot + step, first, end - 1)
         inside = (other == slot + step)[:, None] & voters

@@ -13,8 +13,9 @@ from hearwood.engine.arrays import Doubles, Flags, Floats, Ints, Longs
 from hearwood.engine.combination import evidence
 from hearwood.engine.combination.candidates import Candidates
 from hearwood.engine.combination.chooser import Choices, chances, fit_chooser
-from hearwood.engine.combination.evidence import Feature, RowScorer
+from hearwood.engine.combination.evidence import Feature
 from hearwood.engine.combination.gaps import NOTHING
+from hearwood.engine.combination.members import RowScorer
 from hearwood.engine.combination.memory import Outcomes, Phrases, Text, nearby_parts, text_of
 from hearwood.engine.combination.network import WordNetwork
 from hearwood.engine.hypotheses import Words

@@ -1,7 +1,6 @@
 """Transcripts as members over one list of utterances, and the way back."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from hearwood.engine.errors import InputError
@@ -95,17 +94,15 @@ class Lineup:
         return Transcript(name, LINES if bare else "combined", segments)
 
     def _segment(self, key: str, heard: Hypothesis) -> Segment:
-        parts = [own[key] for own in self._groups if key in own]
-        firsts = [own[0] for own in parts]
-        speakers = {segment.speaker for own in parts for segment in own if segment.speaker}
+        parts = [segment for own in self._groups for segment in own.get(key, ())]
+        speakers = {segment.speaker for segment in parts if segment.speaker}
         speaker = speakers.pop() if len(speakers) == 1 else ""
-        placed = max(
-            firsts, key=lambda each: (bool(each.recording), bool(each.channel), bool(each.span))
-        )
-        if self._matching.by == "recording" or not any(each.id for each in firsts):
-            return Segment(heard, "", placed.recording or key, placed.channel, speaker)
-        name = next(each.id for each in firsts if each.id)
-        return replace(placed, heard=heard, id=name, speaker=speaker, excluded=False)
+        homes = (each for each in parts if each.recording or each.span)
+        home = max(homes, key=lambda each: (bool(each.channel), bool(each.span)), default=parts[0])
+        name = next((each.id for each in parts if each.id), "")
+        if self._matching.by == "recording" or not name:
+            return Segment(heard, "", home.recording or key, home.channel, speaker)
+        return Segment(heard, name, home.recording, home.channel, speaker, home.span)
 
 
 def _punctuated_share(heard: Sequence[Hypothesis]) -> float:

@@ -1,11 +1,18 @@
 """What every way of combining assumes about the members' outputs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from hearwood.engine.hypotheses import Hypothesis, Words
 
+if TYPE_CHECKING:
+    from hearwood.engine.arrays import Floats, Ints
+
 Members = Sequence[Sequence[Hypothesis]]  # indexed [member][utterance]
+# Takes a vocabulary and rows of places in it, and gives each word's log probability after those
+# before it in its row. EDGE begins or ends a sentence, and NOTHING is passed over.
+RowScorer = Callable[[Sequence[str], "Ints"], "Floats"]
 
 
 class Method(StrEnum):

@@ -4,10 +4,13 @@ Nothing is ever counted from the part that is being judged, so the counts that t
 from are of the same kind as those it will meet.
 """
 
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
+from rapidfuzz.distance import Postfix, Prefix
 
 from hearwood.engine.arrays import Doubles, Flags, Floats, Ints, Longs
 from hearwood.engine.combination.candidates import EDGE, Candidates
@@ -108,13 +111,29 @@ def _situations(found: Candidates, path: Ints) -> Iterator[tuple[Longs, Longs]]:
     rows, word = np.arange(len(found.word)), found.hashes[found.word]
     best = found.best(found.share)
     second = found.best(np.where(rows == best[found.group], -1, found.share))
-    rival = word[np.where(rows == best[found.group], second[found.group], best[found.group])]
+    rival_rows = np.where(rows == best[found.group], second[found.group], best[found.group])
+    rival = word[rival_rows]
     before, after = found.hashes[found.neighbours(path, found.slot, (-1, 1))].T
     for key in ((word,), (word, rival), (word, rival, before), (word, rival, after)):
         yield _key(*key), rows
+    rivals = found.word[rival_rows].tolist()
+    spelled = [
+        _difference(*(found.vocabulary[n] for n in pair))
+        for pair in zip(found.word.tolist(), rivals, strict=True)
+    ]
+    yield np.array(spelled, np.int64), rows
     voted, column = np.nonzero(np.column_stack([found.votes, found.share == 0]))
     members = np.pad(found.network.members, ((0, 0), (0, 1)), constant_values=-1)
     yield _key(word[voted], members[found.network.utterance_of[found.slot[voted]], column]), voted
+
+
+@lru_cache(maxsize=2**17)
+def _difference(word: str, rival: str) -> int:
+    """Hash what tells two spellings apart, as "u" against "" in colour and color."""
+    head = Prefix.similarity(word, rival)
+    tail = Postfix.similarity(word[head:], rival[head:])
+    own, other = (each[head : len(each) - tail] for each in (word, rival))
+    return zlib.crc32(f"{own} {other} {head > 0} {tail > 0}".encode(errors="replace"))
 
 
 def _key(*parts: Longs | np.int64) -> Longs:

@@ -7,8 +7,8 @@ import numpy as np
 from hearwood.engine.acoustic.mfcc import FRAMES_PER_SECOND
 from hearwood.engine.arrays import Floats, Ints
 from hearwood.engine.combination.candidates import EDGE
-from hearwood.engine.combination.evidence import RowScorer
 from hearwood.engine.combination.gaps import NOTHING
+from hearwood.engine.combination.members import RowScorer
 from hearwood.engine.decoding.lattice import Lattice, Weights
 from hearwood.engine.decoding.paths import arc_scores
 from hearwood.engine.formats.lattices import from_scores

@@ -6,10 +6,8 @@ from itertools import chain
 
 from hearwood.engine.arrays import Ints
 from hearwood.engine.combination.ballot import Ballot
-from hearwood.engine.combination.evidence import RowScorer
-from hearwood.engine.combination.learned import choose_words
 from hearwood.engine.combination.lineup import Lineup
-from hearwood.engine.combination.members import Method, Pooling
+from hearwood.engine.combination.members import Method, Pooling, RowScorer
 from hearwood.engine.combination.network import WordNetwork, build_network
 from hearwood.engine.combination.outcome import confusion_networks, read_out
 from hearwood.engine.combination.risk import BY_POSTERIOR, confusion_network
@@ -152,11 +150,17 @@ class _Job:
         return self._tallied(network, Tally(network), BY_POSTERIOR)
 
     def learned(self, scorer: RowScorer | None, progress: Progress | None) -> list[Hypothesis]:
+        from threadpoolctl import threadpool_limits
+
+        from hearwood.engine.combination.learned import choose_words
+
         assert self._dev
         dev, network = (
             build_network(each.members, self._key) for each in (self._dev, self._lineup)
         )
-        path, held_out = choose_words(dev, self._dev.references, network, scorer, progress)
+        # The products are small, and BLAS's threads would only get in each other's way.
+        with threadpool_limits(1):
+            path, held_out = choose_words(dev, self._dev.references, network, scorer, progress)
         self.dev_wer = self._wer([each.words for each in read_out(dev, *held_out)])
         return self._with_lattices(read_out(network, *path), network, path[0])
 

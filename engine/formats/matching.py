@@ -64,12 +64,13 @@ def _one_recording(transcripts: Sequence[Transcript]) -> bool:
             and len(counts - {0}) > 1
             and len({len(each.segments) for each in lines}) > 1
         )
+    if not lines and not any(each.anonymous for each in others):
+        return False
     tracks = [{(s.recording or s.id, s.channel) for s in each.segments} for each in others]
-    names = {
-        loose(s.recording or s.id) for each in others if not each.anonymous for s in each.segments
-    }
-    nameless = bool(lines) or any(each.anonymous for each in others)
-    return nameless and len(names) <= 1 and all(len(own) <= 1 for own in tracks)
+    named = (own for each, own in zip(others, tracks, strict=True) if not each.anonymous)
+    return (
+        max(map(len, tracks)) <= 1 and len({loose(name) for own in named for name, _ in own}) <= 1
+    )
 
 
 def _by_line(transcripts: Sequence[Transcript]) -> Matching:
@@ -109,7 +110,9 @@ def _grouped(transcripts: Sequence[Transcript], id_of: Callable[[Segment], str])
         groups = defaultdict(list)
         for segment in each.segments:
             groups[id_of(segment) or track(segment)].append(segment)
-        found.append({key: _in_order(own, True) for key, own in groups.items()})
+        found.append(
+            {k: _in_order(own, True) if len(own) > 1 else own for k, own in groups.items()}
+        )
     if all(own.keys() == found[0].keys() for own in found):
         return found
     loosened = [{loose(key): group for key, group in own.items()} for own in found]
@@ -117,7 +120,7 @@ def _grouped(transcripts: Sequence[Transcript], id_of: Callable[[Segment], str])
 
 
 def _in_order(segments: Sequence[Segment], by_time: bool) -> list[Segment]:
-    if len(segments) > 1 and by_time and all(segment.span for segment in segments):
+    if by_time and all(segment.span for segment in segments):
         return sorted(segments, key=lambda segment: segment.span[0] if segment.span else 0)
     return list(segments)
 

@@ -1,7 +1,9 @@
 """Reading NIST's trn, CTM and STM."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from operator import itemgetter
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,7 +29,8 @@ EXCLUDED = "ignore_time_segment_in_scoring"
 _CTM_MARKS = {"<ALT_BEGIN>": OPEN, "<ALT>": OR, "<ALT_END>": CLOSE}
 _SENTENCE_MARKS = ("<s>", "</s>")
 
-_Word = tuple[Span | None, str, float | None]
+# The time to sort by, the span, the spelling and the confidence.
+_Word = tuple[float, Span | None, str, float | None]
 
 
 def content_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -68,50 +71,45 @@ def read_stm(path: Path, text: str) -> list[Segment]:
 
 
 def read_ctm(path: Path, text: str) -> list[Segment]:
-    tracks: dict[tuple[str, str], list[list[_Word]]] = {}
-    depth = 0
+    tracks: dict[tuple[str, str], list[_Word]] = defaultdict(list)
+    opened: list[int] = []  # where each unfinished alternation begins
 
     def parse(line: str) -> None:
-        nonlocal depth
         if len(fields := line.split()) < 5:
             raise ValueError("expected a recording, a channel, a start, a duration and a word")
-        # A whole alternation is one item, so that sorting by time keeps it together.
-        items = tracks.setdefault((fields[0], fields[1]), [])
-        if not depth or not items:
-            items.append([])
-        if mark := _CTM_MARKS.get(fields[4].upper()):
-            if not depth and mark != OPEN:
-                raise ValueError(f"{fields[4]} comes without <ALT_BEGIN>")
-            depth += (mark == OPEN) - (mark == CLOSE)
-            items[-1].append((None, mark, None))
-        else:
-            start, sure = _number(fields[2]), fields[5] if len(fields) > 5 else "NA"
+        words, word = tracks[fields[0], fields[1]], fields[4]
+        if word[0] != "<" or not (mark := _CTM_MARKS.get(word.upper())):
+            start = _number(fields[2])
             span = checked_span(start, round(start + _number(fields[3]), 6))
-            items[-1].append((span, untagged(fields[4]), None if sure == "NA" else _number(sure)))
+            sure = _number(fields[5]) if len(fields) > 5 and fields[5] != "NA" else None
+            words.append((start, span, untagged(word), sure))
+        elif mark != OPEN and not opened:
+            raise ValueError(f"{word} comes without <ALT_BEGIN>")
+        else:
+            opened.extend([len(words)] * (mark == OPEN))
+            words.append((0, None, mark, None))
+            if mark == CLOSE:
+                begin = opened.pop()
+                words[begin:] = _as_one(words[begin:])
 
     for _ in _parsed(path, text, parse):
         pass
-    if depth:
+    if opened:
         raise InputError(f"{path}: an <ALT_BEGIN> has no <ALT_END>")
-    return [Segment(_in_order(items), "", *track) for track, items in tracks.items()]
+    segments = []
+    for track, words in tracks.items():
+        words.sort(key=itemgetter(0))
+        _, spans, spellings, sure = zip(*words, strict=True) if words else [()] * 4
+        segments.append(Segment(Hypothesis(spellings, spans, usable_confidences(sure)), "", *track))
+    return segments
 
 
-def _in_order(items: list[list[_Word]]) -> Hypothesis:
-    timed = [
-        [(item[0][0], *item[0][1:])] if item[0][0] else _with_timed_marks(item) for item in items
-    ]
-    timed = sorted(filter(None, timed), key=lambda item: item[0][0][0])
-    words = [word for item in timed for word in item]
-    spans, spellings, confidences = zip(*words, strict=True) if words else ((), (), ())
-    return Hypothesis(spellings, spans, usable_confidences(confidences))
-
-
-def _with_timed_marks(item: list[_Word]) -> list[tuple[Span, str, float | None]]:
-    """Give an alternation's marks the span of all its words."""
-    if not (spans := [span for span, _, _ in item if span]):
+def _as_one(alternation: list[_Word]) -> list[_Word]:
+    """Give its marks the span of all its words, and keep it together when words are sorted."""
+    if not (spans := [span for _, span, _, _ in alternation if span]):
         return []
     whole = min(start for start, _ in spans), max(end for _, end in spans)
-    return [(span or whole, word, sure) for span, word, sure in item]
+    return [(whole[0], span or whole, word, sure) for _, span, word, sure in alternation]
 
 
 def _number(text: str) -> float:
