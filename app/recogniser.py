@@ -7,8 +7,8 @@ from pathlib import Path
 
 from hearwood.engine.errors import InputError
 from hearwood.engine.experiment.report import RECOGNISER
+from hearwood.engine.forest.files import load_model
 from hearwood.engine.hypotheses import Hypothesis
-from hearwood.engine.language.arpa import read_arpa
 from hearwood.engine.progress import Progress
 from hearwood.engine.recognition import recogniser as stored
 from hearwood.engine.recognition.forced import Aligner, TimedTranscript
@@ -24,7 +24,8 @@ Report = Callable[[str, float], None]
 class Recogniser:
     """Opens a finished run, by its record, id or name, or a file that `export` wrote.
 
-    `lm` names an ARPA model that rescores the lattices. `progress` gets a stage and the share done.
+    `lm` names a language model that rescores the lattices, in place of the run's own models.
+    `progress` gets a stage and the share done.
     """
 
     def __init__(
@@ -38,7 +39,7 @@ class Recogniser:
     ) -> None:
         self._file = _file_of(run, workspace)
         self._parts = stored.Recogniser.load(self._file)
-        self._lm = read_arpa(Path(lm)) if lm else None
+        self._lm = load_model(Path(lm)) if lm else None
         self._jobs, self._progress = jobs, progress
 
     def transcribe(self, audio: str | Path) -> Hypothesis:
@@ -87,6 +88,8 @@ class Recogniser:
 
     @cached_property
     def _transcriber(self) -> Transcriber:
+        if self._lm is None and self._parts.forest_share:
+            return Transcriber(self._parts, load_model(self._file), self._parts.forest_share)
         return Transcriber(self._parts, self._lm)
 
     @cached_property

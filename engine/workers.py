@@ -22,7 +22,7 @@ class Workers:
     """Runs tasks on an executor, or with none in the caller's thread, and tells `progress`."""
 
     def __init__(self, executor: Executor | None, jobs: int, progress: Progress) -> None:
-        self._executor, self._jobs, self.progress = executor, jobs, progress
+        self._executor, self.jobs, self.progress = executor, jobs, progress
 
     def map(self, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """Yield results in order, so that sums do not depend on the number of jobs.
@@ -34,7 +34,7 @@ class Workers:
             yield from map(task, self.progress.steps(items))
             return
         submitted = (executor.submit(task, item) for item in items)
-        pending = deque(islice(submitted, 2 * self._jobs))
+        pending = deque(islice(submitted, 2 * self.jobs))
         for _ in self.progress.steps(items):
             result = pending.popleft().result()
             pending.extend(islice(submitted, 1))

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 from hearwood.storage.errors import WorkspaceError
 
 FORMAT_VERSION = 1
+_CARRIED = "carried"
 Arrays = Mapping[str, NDArray[Any]]
 
 
@@ -43,23 +45,31 @@ def written_whole(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_arrays(path: Path, kind: str, arrays: Arrays) -> None:
-    """Write an HDF5 file that is either whole or absent, with a checksum on every array."""
-    with written_whole(path) as scratch, h5py.File(scratch, "w", locking=False) as file:
-        file.attrs.update(kind=kind, format_version=FORMAT_VERSION)
-        for name, array in arrays.items():
-            file.create_dataset(name, data=array, **_layout(array))
+def write_arrays(path: Path, kind: str, arrays: Arrays, carrier: Path | None = None) -> None:
+    """Write an HDF5 file that is either whole or absent, with a checksum on every array.
+
+    With a `carrier`, the file is a copy of that HDF5 file, and the arrays are a group in it.
+    """
+    with written_whole(path) as scratch:
+        if carrier:
+            shutil.copyfile(carrier, scratch)
+        with h5py.File(scratch, "a", locking=False) as file:
+            group = file.create_group(_CARRIED) if carrier else file
+            group.attrs.update(kind=kind, format_version=FORMAT_VERSION)
+            for name, array in arrays.items():
+                group.create_dataset(name, data=array, **_layout(array))
 
 
 def read_arrays(path: Path, kind: str) -> Arrays:
     """Read such a file whole. Raises OSError if it is absent, damaged or of another kind."""
     try:
         with h5py.File(path, "r", locking=False) as file:
-            if file.attrs["kind"] != kind:
+            group = file.get(_CARRIED, file)
+            if group.attrs["kind"] != kind:
                 raise OSError(f"{path} holds no {kind}")
-            if file.attrs["format_version"] > FORMAT_VERSION:
+            if group.attrs["format_version"] > FORMAT_VERSION:
                 raise WorkspaceError(f"{path} was written by a newer Hearwood. Please upgrade.")
-            return {name: np.asarray(dataset[()]) for name, dataset in file.items()}
+            return {name: np.asarray(dataset[()]) for name, dataset in group.items()}
     except (KeyError, RuntimeError, TypeError, ValueError) as error:
         raise OSError(f"{path} is damaged: {error}") from None
 
@@ -79,9 +89,13 @@ class Artefacts:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
+    def path_of(self, kind: str, key: str) -> Path:
+        """Return an artefact's place, for one that is too large to pass through `obtain`."""
+        return self.folder / kind / f"{key}.h5"
+
     def obtain(self, kind: str, key: str, make: Callable[[], Arrays]) -> Arrays:
         """Return the stored arrays; make and store them first if they are absent or damaged."""
-        path = self.folder / kind / f"{key}.h5"
+        path = self.path_of(kind, key)
         with suppress(OSError):
             return read_arrays(path, kind)
         arrays = make()

@@ -1,6 +1,7 @@
 """Whole experiments, from audio to error rates."""
 
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -163,3 +164,29 @@ def test_a_mistake_is_named_before_any_work(tmp_path, line, named):
     assert named in done.stderr
     assert "Traceback" not in done.stderr
     assert not (tmp_path / "space").exists()
+
+
+def test_a_forest_from_better_text_mends_errors_here_and_in_the_exported_file(tmp_path):
+    sentences = [" ".join(each.words) for each in utterances("train")]
+    (tmp_path / "good.txt").write_text("\n".join(sentences))
+    (tmp_path / "backwards.txt").write_text("\n".join(" ".join(s.split()[::-1]) for s in sentences))
+    runs = {}
+    for text in (None, "good", "backwards"):
+        forest = text and {"text": tmp_path / f"{text}.txt", "trees": 4}
+        settings = small_experiment(tmp_path, language_model={"order": 2}, forest=forest)
+        runs[text] = hearwood.run(settings, tmp_path)
+    plain, good, backwards = (run.result["wer"] for run in runs.values())
+    assert good < 0.9 * plain
+    assert backwards < 1.1 * plain
+
+    def errors(recogniser):
+        heard = recogniser.transcribe_all(each.audio for each in utterances("test"))
+        return sum(
+            Levenshtein.distance(u.words, h.words)
+            for u, h in zip(utterances("test"), heard, strict=True)
+        )
+
+    hearwood.Recogniser(runs["good"]).export(tmp_path / "exported")
+    before = errors(hearwood.Recogniser(runs[None]))
+    shutil.rmtree(tmp_path / "artefacts")
+    assert errors(hearwood.Recogniser(tmp_path / "exported")) < 0.9 * before

@@ -29,7 +29,7 @@ def transcribe(
     out: OutOption = None,
     wanted: FormatOption = None,
     lm: Annotated[
-        Path | None, typer.Option(metavar="ARPA", help="Rescore with this language model.")
+        Path | None, typer.Option(metavar="MODEL", help="Rescore with this language model.")
     ] = None,
     workspace: WorkspaceOption = None,
     jobs: JobsOption = None,

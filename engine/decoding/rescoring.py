@@ -24,7 +24,8 @@ class LanguageRescorer:
     """Replaces language scores, in lattices whose word ids refer to `words`. No path is lost.
 
     Scores are exact for paths within `beam` of the best under the old scores and `weights`, as
-    long as no more than `histories` of them meet at a node.
+    long as no more than `histories` of them meet at a node. With a `share` below one, old and new
+    probabilities are mixed, and a word that the model lacks has only its old one.
     """
 
     def __init__(
@@ -34,7 +35,9 @@ class LanguageRescorer:
         weights: Weights | None = None,
         beam: float = 8.0,
         histories: int = 16,
+        share: float = 1.0,
     ) -> None:
+        self._share = share
         self._model, self._weights, self._bounds = model, weights or Weights(), (beam, histories)
         self._ids = np.array([model.word_ids.get(word, UNKNOWN) for word in words], np.int32)
         self._ids[PAUSE] = SILENT
@@ -68,8 +71,12 @@ class LanguageRescorer:
     def _scored(self, batch: Sequence[tuple[Lattice, Flags, Rows]]) -> Iterator[Lattice]:
         logp = self._model.score_ngrams(np.concatenate([ngrams for _, _, ngrams in batch]))
         for lattice, spoken, ngrams in batch:
+            new, logp = logp[: len(ngrams)], logp[len(ngrams) :]
+            if self._share < 1:
+                new = np.where(ngrams[:, -1] == UNKNOWN, -np.inf, new + np.log(self._share))
+                new = np.logaddexp(new, lattice["language"][spoken] + np.log1p(-self._share))
             lattice["language"] = 0
-            lattice["language"][spoken], logp = logp[: len(ngrams)], logp[len(ngrams) :]
+            lattice["language"][spoken] = new
             yield lattice
 
 

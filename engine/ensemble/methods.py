@@ -140,7 +140,17 @@ class Bagging:
         return Emphasis(weights, _capped(weights * rng.exponential(size=len(weights))))
 
 
-Method = Boosting | NonBoosting | Bagging
+@dataclass(frozen=True)
+class EqualWeights:
+    """For members that differ in some other way than by their data."""
+
+    reads_errors: ClassVar[bool] = False
+
+    def update(self, weights: Doubles, outcome: Outcome, rng: Generator) -> Emphasis:
+        return Emphasis(weights, weights)
+
+
+Method = Boosting | NonBoosting | Bagging | EqualWeights
 
 
 def _capped(weights: Doubles) -> Doubles:

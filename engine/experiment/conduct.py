@@ -39,6 +39,8 @@ def conduct(
         record.log(
             f"Training words that the lexicon lacks: {len(guessed):,}, such as {guessed[0]}."
         )
+    if prepared.forest:
+        record.log(f"The forest gets {prepared.forest.share:.0%} of the language model's weight.")
     if aside := prepared.set_aside():
         _write(folder / SET_ASIDE, (f"{each.id} {reason}" for each, reason in aside))
         record.log(f"Training utterances set aside: {len(aside):,}. See {folder / SET_ASIDE}")
@@ -66,7 +68,8 @@ def conduct(
         lexicon=vocabulary.whole_lexicon(),
         limits=pipeline.limits,
         nbest=inputs.experiment.decoding.nbest,
-    ).save(folder / RECOGNISER)
+        forest_share=prepared.forest.share if prepared.forest else 0.0,
+    ).save(folder / RECOGNISER, prepared.forest.file if prepared.forest else None)
     return result | {"hypotheses": str(folder / HYPOTHESES), "set_aside": len(aside)}
 
 

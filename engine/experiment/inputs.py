@@ -43,6 +43,7 @@ class Inputs:
     lexicon: Lexicon | None
     rate: int
     language_digests: tuple[str, ...]
+    forest_digests: tuple[str, ...]
     run_id: str
 
 
@@ -65,6 +66,10 @@ def read_inputs(experiment: Experiment) -> Inputs:
     lexicon = attempt("corpus.lexicon", _read_fitting_lexicon, corpus.lexicon, train)
     digests = [attempt("language_model.arpa", _check_arpa, language.arpa)]
     digests += [attempt("language_model.text", _check_text, path) for path in language.text]
+    forest = []
+    if experiment.forest:
+        forest = [attempt("forest.text", _check_text, path) for path in experiment.forest.text]
+        forest.append(attempt("forest.heldout", _check_text, experiment.forest.heldout))
     if train and corpus.dev is None:
         train, dev = attempt("corpus.train", hold_out, train, experiment.seed) or ([], [])
     if problems:
@@ -74,8 +79,9 @@ def read_inputs(experiment: Experiment) -> Inputs:
     rate = NARROW_BAND if any(map(_is_narrow_band, splits)) else WIDE_BAND
     language_digests = tuple(digest for digest in digests if digest)
     contents = [[(u.id, u.speaker, u.words, u.digest) for u in split] for split in splits]
-    run_id = fingerprint(_without_names(experiment), contents, lexicon, language_digests)[:12]
-    return Inputs(experiment, train, dev, test, lexicon, rate, language_digests, run_id)
+    texts = language_digests, tuple(digest or "" for digest in forest)
+    run_id = fingerprint(_without_names(experiment), contents, lexicon, texts)[:12]
+    return Inputs(experiment, train, dev, test, lexicon, rate, *texts, run_id)
 
 
 def _read_split(path: Path) -> list[Utterance]:
@@ -152,5 +158,6 @@ def _without_names(experiment: Experiment) -> dict[str, object]:
             "name": True,
             "corpus": {"train", "dev", "test", "lexicon"},
             "language_model": {"arpa", "text"},
+            "forest": {"text", "heldout", "memory"},
         },
     )

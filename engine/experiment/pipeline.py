@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
+from hearwood.engine.arrays import Doubles
 from hearwood.engine.decoding import tuning
 from hearwood.engine.decoding.decoder import Limits, usual_max_active
 from hearwood.engine.decoding.lattice import Lattice, Weights
@@ -13,6 +14,7 @@ from hearwood.engine.ensemble.methods import (
     Bagging,
     Boosting,
     Emphasis,
+    EqualWeights,
     Method,
     NonBoosting,
     Outcome,
@@ -26,6 +28,7 @@ from hearwood.engine.hypotheses import Hypothesis
 from hearwood.engine.recognition.recogniser import TunedModel
 
 _TRAIN_SAMPLE_SECONDS = 600
+_HEAVIEST_SHOWN = 10
 # A model fits its own training set so well that a narrower search finds the same words.
 _TRAIN_BEAM_SHARE = 5 / 6
 
@@ -51,7 +54,9 @@ class Pipeline:
             (prepared.data.features.of(checked.select(places)), language)
             for places, language in prepared.vocabulary.unseen_by(said)
         ]
-        self._checked = [said[place] for place in checked.places]
+        self._checked_places = checked.places.tolist()
+        self._checked = [said[place] for place in self._checked_places]
+        self._usable = (prepared.data.usable() > 0).astype(float)
         self.standings = Standings(prepared.said | {"train": self._checked})
         self.members: list[TunedModel] = []
         max_active = self._decoding.max_active or usual_max_active(self._language.lexical)
@@ -61,8 +66,7 @@ class Pipeline:
 
     def rounds(self) -> Iterator[None]:
         """Add a member to `standings` at each step."""
-        usable = (self._prepared.data.usable() > 0).astype(float)
-        emphasis, rounds = Emphasis(usable, usable), self._ensemble.rounds
+        emphasis, rounds = Emphasis(self._usable, self._usable), self._ensemble.rounds
         for number in range(1, rounds + 1):
             with self._progress.stage(f"Round {number} of {rounds}", 1 / rounds):
                 emphasis = self._round(number, emphasis)
@@ -76,13 +80,11 @@ class Pipeline:
             dev = self._tune(member)
         self.members.append(TunedModel(member.model, self._weights))
         with stage("decoding test", 0.15):
-            test = self._listener(member, self._language).hypotheses(
-                self._test, self._weights, nbest
-            )
+            test = self._listener(member).hypotheses(self._test, self._weights, nbest)
         with stage("decoding train", 0.33):
             train: list[Hypothesis] = []
             for features, language in self._progress.steps(self._train):
-                listener = self._listener(member, language, _TRAIN_BEAM_SHARE)
+                listener = self._train_listener(member, language)
                 train += listener.hypotheses(features, self._weights, nbest)
         with stage("combining", 0.02):
             details = asdict(self._weights) | {
@@ -92,6 +94,8 @@ class Pipeline:
             }
             if self._ensemble.rounds > 1:
                 emphasis = self._reweighted(number, emphasis, train)
+            if np.ptp(emphasis.training[self._usable > 0]):
+                details["weights"] = self._spread(emphasis.training, train)
             vote_weight = None
             if emphasis.c:
                 details |= {"pseudo_loss": emphasis.pseudo_loss, "c": emphasis.c}
@@ -101,7 +105,7 @@ class Pipeline:
 
     def _tune(self, member: Member) -> list[Hypothesis]:
         """Decode dev and settle the member's weights, counting earlier members' errors too."""
-        listener = self._listener(member, self._language)
+        listener = self._listener(member)
         ids, said = self._language.lexical.dictionary.word_ids, self._prepared.said["dev"]
 
         def paired(lattices: Sequence[tuple[int, Lattice]]) -> tuning.Pairs:
@@ -115,10 +119,33 @@ class Pipeline:
         self._weights = tuning.choose_scale(weights, np.sum(list(surprise), axis=0))
         return listener.hypotheses(self._dev, self._weights, self._decoding.nbest)
 
-    def _listener(self, member: Member, language: Language, beam_share: float = 1) -> Listener:
-        artefacts, workers = self._prepared.artefacts, self._prepared.workers
-        limits = replace(self.limits, beam=beam_share * self.limits.beam)
-        return Listener(member, language, self._weights, limits, artefacts, workers)
+    def _listener(self, member: Member) -> Listener:
+        prepared = self._prepared
+        search = self._language, self._weights, self.limits
+        return Listener(member, *search, prepared.artefacts, prepared.workers, prepared.forest)
+
+    def _train_listener(self, member: Member, language: Language) -> Listener:
+        """The forest stays out of this: it would only hide the acoustic model's errors."""
+        prepared, limits = self._prepared, self.limits
+        narrower = replace(limits, beam=_TRAIN_BEAM_SHARE * limits.beam)
+        search = language, self._weights, narrower
+        return Listener(member, *search, prepared.artefacts, prepared.workers)
+
+    def _spread(self, weights: Doubles, heard: Sequence[Hypothesis]) -> dict[str, object]:
+        """Describe the next round's weights. The heaviest utterances are often mislabelled."""
+        utterances, used = self._prepared.utterances["train"], weights[self._usable > 0]
+        words = dict(zip(self._checked_places, (each.words for each in heard), strict=True))
+        heaviest = [
+            {
+                "id": utterances[place].id,
+                "weight": round(weights[place] / used.mean(), 3),
+                "said": " ".join(self._prepared.said["train"][place]),
+                "heard": " ".join(words[place]) if place in words else None,
+            }
+            for place in np.argsort(-weights, kind="stable")[:_HEAVIEST_SHOWN].tolist()
+        ]
+        deciles = np.quantile(used / used.mean(), np.linspace(0, 1, 11)).round(3).tolist()
+        return {"deciles": deciles, "heaviest": heaviest}
 
     def _reweighted(self, number: int, emphasis: Emphasis, heard: Sequence[Hypothesis]) -> Emphasis:
         outcome = Outcome(self._checked, heard)
@@ -134,4 +161,4 @@ def _method_of(experiment: Experiment) -> Method:
         return Boosting(experiment.decoding.nbest, ensemble.literal)
     if ensemble.method == "non-boosting":
         return NonBoosting(ensemble.emphasis, ensemble.literal)
-    return Bagging(ensemble.literal)
+    return Bagging(ensemble.literal) if ensemble.method == "bagging" else EqualWeights()

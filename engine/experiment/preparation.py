@@ -16,6 +16,7 @@ from hearwood.engine.arrays import Doubles
 from hearwood.engine.corpus.utterance import Utterance
 from hearwood.engine.experiment.inputs import Inputs
 from hearwood.engine.experiment.listening import Member
+from hearwood.engine.experiment.second_opinion import SecondOpinion, second_opinion
 from hearwood.engine.experiment.vocabulary import Vocabulary, sentences_of
 from hearwood.engine.packing import pack, stored
 from hearwood.engine.recognition.first_pass import FirstPass
@@ -54,7 +55,7 @@ class Preparation:
         self._key = fingerprint(
             _VERSION, train.key, transcripts.words, pack(dictionary), recipe, experiment.seed
         )
-        with stage("", 0.78):
+        with stage("", 0.4 if experiment.forest else 0.78):
             rng = np.random.default_rng(experiment.seed)
             self.foundation = stored(
                 artefacts,
@@ -64,6 +65,13 @@ class Preparation:
             )
         self.data = self.foundation.training_data(train, transcripts, workers)
         self.vocabulary.learn_variants(self.data)
+        self.forest: SecondOpinion | None = None
+        if experiment.forest:
+            first = self.vocabulary.language.lexical.language_model
+            with stage("Forest", 1):
+                self.forest = second_opinion(
+                    experiment.forest, inputs, first, self.said["dev"], artefacts, workers
+                )
 
     def train_member(self, number: int, weights: Doubles) -> Member:
         """Grow a tree and its mixtures on the training set, with a weight for each utterance."""

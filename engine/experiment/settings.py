@@ -6,49 +6,26 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     ValidationError,
-    ValidationInfo,
     model_validator,
 )
 
 from hearwood.engine.errors import InputError
+from hearwood.engine.experiment.schema import Location, Locations, Section
+from hearwood.engine.forest.settings import ForestSettings
 from hearwood.engine.textfiles import read_text
-
-
-def _anchored(path: Path, info: ValidationInfo) -> Path:
-    try:
-        return ((info.context or Path()) / path.expanduser()).resolve()
-    except RuntimeError as error:
-        raise ValueError(f"cannot follow the path {path}: {error}") from None
-
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str | Path) else value
 
 
 def _lowered(value: object) -> object:
     return value.lower() if isinstance(value, str) else value
 
 
-Location = Annotated[Path, AfterValidator(_anchored)]
-Locations = Annotated[tuple[Location, ...], BeforeValidator(_listed)]
 Recipe = Annotated[Literal["adapted", "triphone"], BeforeValidator(_lowered)]
 Method = Annotated[
     Literal["best", "boosting", "non-boosting", "bagging"], BeforeValidator(_lowered)
 ]
-
-
-class Section(BaseModel):
-    """A table of the TOML file. A misspelt key is an error, never a silent default."""
-
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", populate_by_name=True, allow_inf_nan=False
-    )
 
 
 class CorpusSettings(Section):
@@ -173,6 +150,9 @@ class Experiment(Section):
     seed: int = Field(1, ge=0, lt=2**31, title="Seed", description="Fixes every random choice.")
     corpus: CorpusSettings = Field(title="Corpus")
     language_model: LanguageModelSettings = Field(LanguageModelSettings(), title="Language model")
+    forest: ForestSettings | None = Field(
+        None, title="Forest", description="A random forest that rescores every member's lattices."
+    )
     acoustic: AcousticSettings = Field(AcousticSettings(), title="Acoustic model")
     ensemble: EnsembleSettings = Field(EnsembleSettings(), title="Ensemble")
     decoding: DecodingSettings = Field(DecodingSettings(), title="Decoding")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from hearwood.engine.experiment.settings import Location, Locations, Section
+from hearwood.engine.experiment.schema import Location, Locations, Section
 
 _SIZE = re.compile(r"(\d+\.?\d*|\.\d+)\s*(?:([kmgt])i?)?b?", re.IGNORECASE)
 _LEAST_MEMORY = 64 << 10

@@ -38,7 +38,8 @@ class Recogniser:
     """All that it takes to transcribe and to align.
 
     `dictionary` holds the words that can be recognised, and `spellings` how each is written.
-    `lexicon` holds every known pronunciation; it is None if words are spelled out.
+    `lexicon` holds every known pronunciation; it is None if words are spelled out. With a
+    `forest_share`, the recogniser's file is also the model file of the forest that rescores.
     """
 
     rate: int
@@ -52,9 +53,10 @@ class Recogniser:
     lexicon: Dictionary | None
     limits: Limits
     nbest: int
+    forest_share: float
 
-    def save(self, path: Path) -> None:
-        write_arrays(path, _KIND, pack(self))
+    def save(self, path: Path, forest: Path | None) -> None:
+        write_arrays(path, _KIND, pack(self), carrier=forest)
 
     @classmethod
     def load(cls, path: Path) -> "Recogniser":

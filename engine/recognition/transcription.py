@@ -1,13 +1,13 @@
 """Turning recordings into words with a whole ensemble."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from hearwood.engine.acoustic.features import Features
 from hearwood.engine.acoustic.mfcc import FRAMES_PER_SECOND
-from hearwood.engine.acoustic.speech import Shard
 from hearwood.engine.combination.rover import rover
 from hearwood.engine.combination.voting import vote
 from hearwood.engine.decoding.decoder import Decoder
@@ -25,9 +25,11 @@ _BATCH_SECONDS = 7200
 
 
 class Transcriber:
-    """A recogniser made ready. With `rescore_by`, that model has the last word on the lattices."""
+    """A recogniser made ready. With `rescore_by`, that model gets `share` of the last word."""
 
-    def __init__(self, recogniser: Recogniser, rescore_by: LanguageModel | None = None) -> None:
+    def __init__(
+        self, recogniser: Recogniser, rescore_by: LanguageModel | None = None, share: float = 1.0
+    ) -> None:
         self._recogniser = recogniser
         lexical = build_lexical_tree(recogniser.dictionary, recogniser.language_model)
         self._first_pass = recogniser.adapter and FirstPass(recogniser.adapter, lexical)
@@ -35,7 +37,10 @@ class Transcriber:
             Decoder(lexical, member.model.tying, member.weights, recogniser.limits)
             for member in recogniser.members
         ]
-        self._rescore = rescore_by and LanguageRescorer(rescore_by, recogniser.dictionary.words)
+        self._rescorers = rescore_by and [
+            LanguageRescorer(rescore_by, recogniser.dictionary.words, member.weights, share=share)
+            for member in recogniser.members
+        ]
 
     def transcribe(self, audio: Sequence[Path], workers: Workers) -> Iterator[Hypothesis]:
         """Yield each recording's words, with times and confidences.
@@ -61,17 +66,20 @@ class Transcriber:
             with stage("Adapting", 0.6 / (1 + len(self._decoders))):
                 features = self._first_pass.adapt(features, workers)
 
-        def hear(shard: Shard) -> list[Hypothesis]:
-            members = zip(self._decoders, recogniser.members, strict=True)
-            return self._combined(
-                [
-                    decoder.recognise_shard(m.model, features, shard, workers)
-                    for decoder, m in members
-                ]
+        def hear(member: int) -> list[Lattice]:
+            decoder, model = self._decoders[member], recogniser.members[member].model
+            parts = workers.map(
+                lambda shard: decoder.recognise_shard(model, features, shard, workers),
+                pieces.speech.shards,
+            )
+            lattices = chain.from_iterable(parts)
+            return list(
+                self._rescorers[member].rescore_all(lattices) if self._rescorers else lattices
             )
 
         with stage("Decoding", 1):
-            heard = [each for part in workers.map(hear, pieces.speech.shards) for each in part]
+            members = workers.progress.steps(range(len(self._decoders)))
+            heard = self._combined(list(map(hear, members)))
         order = np.lexsort((pieces.starts, pieces.owners))
         return [
             _joined([heard[i] for i in mine], pieces.starts[mine].tolist())
@@ -81,8 +89,6 @@ class Transcriber:
     def _combined(self, lattices: list[list[Lattice]]) -> list[Hypothesis]:
         """Combine lattices that are indexed by member and then by utterance."""
         recogniser, combination = self._recogniser, self._recogniser.combination
-        if self._rescore:
-            lattices = [list(map(self._rescore, own)) for own in lattices]
 
         def read(member: int, lattice: Lattice, rank: int = 0) -> Hypothesis:
             weights = recogniser.members[member].weights

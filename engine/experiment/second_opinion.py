@@ -1,0 +1,55 @@
+"""An experiment's forest: grown once, and mixed with the search's model as far as dev supports."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from hearwood.engine.arrays import Doubles
+from hearwood.engine.experiment.inputs import Inputs
+from hearwood.engine.forest.files import load_model
+from hearwood.engine.forest.settings import ForestSettings
+from hearwood.engine.forest.training import train_forest
+from hearwood.engine.hypotheses import Words
+from hearwood.engine.language.model import LanguageModel
+from hearwood.engine.language.ngram import UNKNOWN
+from hearwood.engine.language.text import ngrams_of, tokens_of
+from hearwood.engine.workers import Workers
+from hearwood.storage.artefacts import Artefacts, fingerprint
+
+_VERSION = 1
+_SHARES = np.arange(1, 20) / 20
+
+
+@dataclass(frozen=True)
+class SecondOpinion:
+    """`share` is the forest's in each word's probability; the first pass's model has the rest."""
+
+    file: Path
+    model: LanguageModel
+    share: float
+
+
+def second_opinion(
+    settings: ForestSettings,
+    inputs: Inputs,
+    first: LanguageModel,
+    dev: Sequence[Words],
+    artefacts: Artefacts,
+    workers: Workers,
+) -> SecondOpinion:
+    seed, shape = inputs.experiment.seed, settings.model_dump(exclude={"text", "heldout", "memory"})
+    file = artefacts.path_of("forest", fingerprint(_VERSION, inputs.forest_digests, shape, seed))
+    if not file.exists():
+        train_forest(settings, file, seed=seed, jobs=workers.jobs, progress=workers.progress)
+    forest = load_model(file, settings.budget)
+    old, new = _probabilities(first, dev), _probabilities(forest, dev)
+    mixed = np.outer(1 - _SHARES, old[old > 0]) + np.outer(_SHARES, new[old > 0])
+    return SecondOpinion(file, forest, float(_SHARES[np.log(mixed).sum(axis=1).argmax()]))
+
+
+def _probabilities(model: LanguageModel, sentences: Sequence[Words]) -> Doubles:
+    """Return each token's probability, or zero for a word that the model lacks."""
+    [ngrams] = ngrams_of([tokens_of(sentences, model.word_ids)], model.order)
+    return np.where(ngrams[:, -1] == UNKNOWN, 0, np.exp(model.score_ngrams(ngrams)))
