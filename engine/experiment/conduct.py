@@ -1,19 +1,32 @@
 """An experiment from its inputs to the files in its run's folder."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
+from hearwood.engine.comparison.outputs import Identity
+from hearwood.engine.comparison.recording import write_outputs
 from hearwood.engine.corpus.spelling import Spelling
 from hearwood.engine.corpus.utterance import Utterance
 from hearwood.engine.experiment.inputs import Inputs
 from hearwood.engine.experiment.pipeline import Pipeline
 from hearwood.engine.experiment.preparation import Preparation
-from hearwood.engine.experiment.report import HYPOTHESES, RECOGNISER, SET_ASIDE
+from hearwood.engine.experiment.report import (
+    COMBINATIONS,
+    HYPOTHESES,
+    RECOGNISER,
+    SET_ASIDE,
+    system_title,
+)
+from hearwood.engine.experiment.standings import Standings
+from hearwood.engine.formats.transcript import Segment, Transcript
+from hearwood.engine.hypotheses import Hypothesis
 from hearwood.engine.recognition.recogniser import Recogniser
+from hearwood.engine.textfiles import fold
 from hearwood.engine.workers import Workers
-from hearwood.storage.artefacts import written_whole
+from hearwood.storage.artefacts import fingerprint, written_whole
 from hearwood.storage.workspace import Workspace
 
 
@@ -46,8 +59,10 @@ def conduct(
         record.log(f"Training utterances set aside: {len(aside):,}. See {folder / SET_ASIDE}")
     with stage("", adapting / whole):
         pipeline = Pipeline(prepared)
+    sets = _sets(inputs, pipeline.standings)
     with stage("", 1):
         for _ in pipeline.rounds():
+            pipeline.standings.rounds[0]["details"]["sets"] = sets
             record.show_rounds(pipeline.standings.rounds)
             record.log(_round_in_brief(pipeline.standings.rounds[-1]))
 
@@ -55,6 +70,7 @@ def conduct(
     written = Spelling(word for each in chain(inputs.train, inputs.dev) for word in each.words)
     heard = dict(zip((each.id for each in prepared.utterances["test"]), hypotheses, strict=True))
     _write(folder / HYPOTHESES, (" ".join([u.id, *map(written, heard[u.id])]) for u in inputs.test))
+    _store_outputs(folder, prepared.utterances["test"], pipeline.standings, result)
     vocabulary = prepared.vocabulary
     Recogniser(
         rate=inputs.rate,
@@ -71,6 +87,38 @@ def conduct(
         forest_share=prepared.forest.share if prepared.forest else 0.0,
     ).save(folder / RECOGNISER, prepared.forest.file if prepared.forest else None)
     return result | {"hypotheses": str(folder / HYPOTHESES), "set_aside": len(aside)}
+
+
+def _sets(inputs: Inputs, standings: Standings) -> dict[str, Any]:
+    """Say what the rates are measured on, so that only like is compared with like."""
+    said = ((each.id, tuple(map(fold, each.words))) for each in inputs.test)
+    data = sorted((each.digest, each.words) for each in chain(inputs.train, inputs.dev))
+    return {
+        "test": asdict(Identity.of(said, (each.digest for each in inputs.test))),
+        "data": fingerprint(data),
+        **{split: fingerprint(sorted(standings.references[split])) for split in ("train", "dev")},
+    }
+
+
+def _store_outputs(
+    folder: Path, test: Sequence[Utterance], standings: Standings, result: dict[str, Any]
+) -> None:
+    def transcript(heard: Sequence[Hypothesis]) -> Transcript:
+        segments = (Segment(each, u.id) for each, u in zip(heard, test, strict=True))
+        return Transcript("", "run", tuple(segments))
+
+    members, combinations = standings.test_outputs()
+    said = (Segment(Hypothesis(u.words), u.id, speaker=u.speaker) for u in test)
+    write_outputs(
+        folder,
+        Transcript("the test set", "run", tuple(said)),
+        {system_title("member", n): transcript(own) for n, own in enumerate(members, 1)},
+        {COMBINATIONS[name]: transcript(own) for name, own in combinations.items()},
+        system_title(result["combination"], result["round"]),
+        audio={u.id: u.audio for u in test},
+        rover=standings.combination("rover").rover,
+        sounds=(u.digest for u in test),
+    )
 
 
 def _corpus_in_brief(utterances: Sequence[Utterance]) -> str:

@@ -8,6 +8,12 @@ COMBINATIONS = {
     "rover": "ROVER",
 }
 
+
+def system_title(combination: str, member: int) -> str:
+    """Return the title under which a trained run stores a member or a combination."""
+    return f"Member {member}" if combination == "member" else COMBINATIONS[combination]
+
+
 # The files in a run's folder.
 HYPOTHESES = "test.txt"
 RECOGNISER = "recogniser.hearwood"

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from hearwood.engine.combination.members import Members
 from hearwood.engine.combination.rover import RoverSettings, rover, tune_rover
 from hearwood.engine.combination.voting import fit_vote_weights, vote
 from hearwood.engine.hypotheses import Hypothesis, Words
@@ -17,10 +18,10 @@ class Standings:
     """Everything that is tuned or chosen here is tuned or chosen on dev."""
 
     def __init__(self, references: Mapping[str, Sequence[Words]]) -> None:
-        self._references = references
+        self.references = references
         self._members: dict[str, list[Sequence[Hypothesis]]] = {split: [] for split in references}
         self._vote_weights: list[float] = []
-        self._test_words: dict[str, list[Words]] = {}
+        self._test: dict[str, list[Hypothesis]] = {}
         self._rover = RoverSettings()
         self.rounds: list[dict[str, Any]] = []
 
@@ -33,7 +34,7 @@ class Standings:
         """Take in a member. Without a `vote_weight`, all the votes' weights are fitted anew."""
         for split, hypotheses in heard.items():
             self._members[split].append(hypotheses)
-        dev = self._members["dev"], self._references["dev"]
+        dev = self._members["dev"], self.references["dev"]
         fitted = (
             fit_vote_weights(*dev) if vote_weight is None else (*self._vote_weights, vote_weight)
         )
@@ -42,14 +43,14 @@ class Standings:
         row: dict[str, Any] = {"round": len(self.rounds) + 1}
         for split, members in self._members.items():
             outputs = {
-                "member": [hypothesis.words for hypothesis in members[-1]],
-                "vote": vote(members),
-                "weighted_vote": vote(members, self._vote_weights),
-                "rover": [hypothesis.words for hypothesis in rover(members, settings)],
+                "vote": _as_heard(vote(members), members),
+                "weighted_vote": _as_heard(vote(members, self._vote_weights), members),
+                "rover": rover(members, settings),
             }
-            row[split] = {name: self._wer(split, words) for name, words in outputs.items()}
+            entrants = {"member": members[-1], **outputs}
+            row[split] = {name: self._wer(split, each) for name, each in entrants.items()}
             if split == "test":
-                self._test_words = outputs
+                self._test = outputs
         tuned = {"vote_weights": self._vote_weights, "rover": asdict(settings)}
         self.rounds.append(row | {"details": details | tuned})
 
@@ -62,13 +63,26 @@ class Standings:
         entrants = [(last, name) for name in ("rover", "weighted_vote", "vote")]
         entrants.insert(0 if first is last else len(entrants), (first, "member"))
         row, name = min(entrants, key=lambda entrant: entrant[0]["dev"][entrant[1]])
-        alone = [hypothesis.words for hypothesis in self._members["test"][0]]
+        heard = self._members["test"][0] if name == "member" else self._test[name]
         result = {"combination": name, "round": row["round"], "wer": row["test"][name]}
-        return result, alone if name == "member" else self._test_words[name]
+        return result, [hypothesis.words for hypothesis in heard]
+
+    def test_outputs(self) -> tuple[list[Sequence[Hypothesis]], dict[str, list[Hypothesis]]]:
+        """Return what each member heard in the test set, and each combination of them all."""
+        return self._members["test"], self._test if len(self.rounds) > 1 else {}
 
     def combination(self, name: str) -> Combination:
         return Combination(name, np.array(self._vote_weights), self._rover)
 
-    def _wer(self, split: str, hypotheses: Sequence[Words]) -> float:
-        total = sum(count_all(self._references[split], hypotheses), ErrorCounts())
+    def _wer(self, split: str, hypotheses: Sequence[Hypothesis]) -> float:
+        heard = [hypothesis.words for hypothesis in hypotheses]
+        total = sum(count_all(self.references[split], heard), ErrorCounts())
         return round(100 * total.errors / max(1, total.words), 2)
+
+
+def _as_heard(winners: Sequence[Words], members: Members) -> list[Hypothesis]:
+    """A vote gives words alone. A member that heard just those lends its times."""
+    return [
+        next((each for each in heard if each.words == words), Hypothesis(words))
+        for words, *heard in zip(winners, *members, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""Runs set beside one another: curves, tables, utterances and exports."""

@@ -1,0 +1,160 @@
+"""Aligning a run's systems with the reference, once, for its file of outputs."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from itertools import chain, count
+from pathlib import Path
+
+import numpy as np
+
+from hearwood.engine.arrays import offsets_of
+from hearwood.engine.combination.members import abstains
+from hearwood.engine.combination.rover import RoverSettings
+from hearwood.engine.comparison.outputs import Aligned, Identity, Listing, save
+from hearwood.engine.corpus.audio import AUDIO_SUFFIXES
+from hearwood.engine.corpus.spelling import Spelling
+from hearwood.engine.formats.marks import first_choices
+from hearwood.engine.formats.names import loose
+from hearwood.engine.formats.transcript import Segment, Transcript
+from hearwood.engine.hypotheses import Hypothesis
+from hearwood.engine.scoring.encoding import Encoder
+from hearwood.engine.scoring.pairing import speaker_of
+from hearwood.engine.scoring.results import ScoringOptions
+from hearwood.engine.scoring.scorer import score_transcript
+from hearwood.engine.textfiles import fold
+
+_UNKNOWN = (math.nan, math.nan)
+
+
+def write_outputs(
+    folder: Path,
+    reference: Transcript,
+    members: Mapping[str, Transcript],
+    combinations: Mapping[str, Transcript],
+    result: str,
+    options: ScoringOptions | None = None,
+    *,
+    audio: Mapping[str, Path] | None = None,
+    rover: RoverSettings | None = None,
+    sounds: Iterable[str] = (),
+) -> None:
+    """Store systems under titles that all differ. `result` is the title of the run's own.
+
+    `audio` holds files by utterance id or recording name, and `sounds` their digests. An utterance
+    that a system lacks counts as deleted.
+    """
+    if result not in {*members, *combinations} or not members.keys().isdisjoint(combinations):
+        raise ValueError(f"Expected distinct titles, with {result!r} among them.")
+    options = options or ScoringOptions()
+    segments = [each for each in reference.segments if not each.excluded]
+    files = {loose(name): path for name, path in (audio or {}).items()}
+    sources = [_source(each, files) for each in segments]
+    # The scorer may reorder segments and words. A number in a field that it carries finds them.
+    numbers = map(str, count())
+    tagged = (s if s.excluded else replace(s, speaker=next(numbers)) for s in reference.segments)
+    numbered, encoder = replace(reference, segments=tuple(tagged)), Encoder()
+    systems = [
+        _aligned(numbered, each, replace(options, skip_missing=False, speakers="prefix"), encoder)
+        for each in chain(members.values(), combinations.values())
+    ]
+    ids, normalisation = _ids(segments), options.normalisation
+    said = [normalisation.keys(first_choices(each.heard).words) for each in segments]
+    if options.characters:
+        said = [tuple("".join(words)) for words in said]
+    written = _spelling(reference, [*members.values()])
+    listing = Listing(
+        ids,
+        tuple(_one_line(speaker_of(each, options.speakers)) for each in segments),
+        tuple(_one_line(path) for path, _ in sources),
+        np.array([span for _, span in sources], np.float64).reshape(-1, 2),
+        tuple(encoder.words if normalisation.keep_case else map(written, encoder.words)),
+    )
+    facts = {
+        "members": list(members),
+        "combinations": list(combinations),
+        "result": result,
+        "identity": asdict(Identity.of(zip(ids, said, strict=True), sounds)),
+        "rover": asdict(rover or RoverSettings()),
+        "characters": options.characters,
+    }
+    save(folder, facts, listing, systems)
+
+
+def recordings_under(folder: Path) -> dict[str, Path]:
+    """Return the audio files in and below a folder, by their stems."""
+    files = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in AUDIO_SUFFIXES)
+    ranked = sorted(files, key=lambda path: -AUDIO_SUFFIXES.index(path.suffix.lower()))
+    return {path.stem: path.resolve() for path in ranked}
+
+
+def _aligned(
+    reference: Transcript, system: Transcript, options: ScoringOptions, encoder: Encoder
+) -> Aligned:
+    details: list[tuple[float, float, float, bool]] = []
+    segments = []
+    for segment in system.segments:
+        heard, first = segment.timed(), len(details)
+        # Without a place in a recording, an utterance's times count from its own start.
+        own_clock = not (segment.span or system.anonymous)
+        times = heard.times or [_UNKNOWN] * len(heard.words)
+        sure = heard.confidences or [math.nan] * len(heard.words)
+        details += [(*span, p, own_clock) for span, p in zip(times, sure, strict=True)]
+        tags = tuple(range(first, len(details)))
+        tagged = Hypothesis(heard.words, heard.times, tags, rough_times=heard.rough_times)
+        segments.append(replace(segment, heard=tagged))
+    score = score_transcript(reference, replace(system, segments=tuple(segments)), options)
+    scored = sorted(score.utterances, key=lambda each: int(each.speaker))
+    said = encoder.encode([each.reference for each in scored])
+    words = encoder.encode([each.hypothesis for each in scored])
+    places = np.fromiter(chain.from_iterable(each.confidences or () for each in scored), np.int64)
+    found = np.array(details, np.float64).reshape(-1, 4)[places]
+
+    spoken = [each for each in reference.segments if not each.excluded]
+    names, lengths = {loose(each.name) for each in system.segments}, np.diff(words.offsets)
+    starts = np.repeat([each.span[0] if each.span else 0 for each in spoken], lengths)
+    by_id = np.repeat([s.id != s.recording and loose(s.id) in names for s in spoken], lengths)
+    times_from = np.where(by_id & (found[:, 3] > 0), 0, starts)
+    quiet = {s.name for s in system.segments if not (s.heard.words or abstains(s.heard))}
+    return Aligned(
+        "".join(each.steps for each in scored),
+        np.stack([offsets_of([len(u.steps) for u in scored]), said.offsets, words.offsets], axis=1),
+        said.ids,
+        np.fromiter(chain.from_iterable(each.places for each in scored), np.int32),
+        words.ids,
+        (found[:, :2] - times_from[:, None]).astype(np.float32),
+        found[:, 2].astype(np.float32),
+        np.array([each.name in quiet for each in spoken], np.bool_),
+    )
+
+
+def _ids(segments: Sequence[Segment]) -> tuple[str, ...]:
+    """Number the segments that have only their recording's name."""
+    totals, seen, ids = Counter(each.name for each in segments), Counter[str](), []
+    for each in segments:
+        seen[each.name] += 1
+        name = f"{each.name}-{seen[each.name]:04}" if totals[each.name] > 1 else each.name
+        ids.append(_one_line(name))
+    return tuple(ids)
+
+
+def _source(segment: Segment, files: Mapping[str, Path]) -> tuple[str, tuple[float, float]]:
+    if segment.id != segment.recording and (own := files.get(loose(segment.id))):
+        return str(own), _UNKNOWN
+    whole = files.get(loose(segment.recording))
+    return (str(whole), segment.span or _UNKNOWN) if whole else ("", _UNKNOWN)
+
+
+def _spelling(reference: Transcript, members: Sequence[Transcript]) -> Spelling:
+    said = [word for each in reference.segments for word in each.heard.words]
+    known = set(map(fold, set(said)))
+    heard = {word for own in members for each in own.segments for word in each.heard.words}
+    # Folding does more than lower the case of some scripts, so their own spelling is kept.
+    return Spelling(
+        [*said, *(word for word in heard if not word.isascii() and fold(word) not in known)]
+    )
+
+
+def _one_line(text: str) -> str:
+    return text.replace("\n", " ")
