@@ -84,14 +84,18 @@ def _layout(array: NDArray[Any]) -> dict[str, object]:
 
 
 class Artefacts:
-    """A folder of artefacts. Resuming a run and sharing work are both a look-up here."""
+    """A folder of artefacts. Resuming a run and sharing work are both a look-up here.
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    `on_use` hears each artefact's name within the folder, before it is read or made.
+    """
+
+    def __init__(self, folder: Path, on_use: Callable[[str], None] = lambda name: None) -> None:
+        self.folder, self._on_use = folder, on_use
 
     def path_of(self, kind: str, key: str) -> Path:
         """Return an artefact's place, for one that is too large to pass through `obtain`."""
-        return self.folder / kind / f"{key}.h5"
+        self._on_use(name := f"{kind}/{key}.h5")
+        return self.folder / name
 
     def obtain(self, kind: str, key: str, make: Callable[[], Arrays]) -> Arrays:
         """Return the stored arrays; make and store them first if they are absent or damaged."""

@@ -1,34 +1,36 @@
-"""Run records and their events, in SQLite. Several processes may use them at once."""
+"""Run records, their events and the queue. Several processes may use them at once."""
 
 import json
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from hearwood.storage.database import Database
 from hearwood.storage.errors import WorkspaceError
 
-FORMAT_VERSION = 1
-_SCHEMA = (
-    """CREATE TABLE runs (
-        id TEXT PRIMARY KEY, name TEXT NOT NULL, settings TEXT NOT NULL, status TEXT NOT NULL,
-        created REAL NOT NULL, queued REAL NOT NULL, seconds REAL NOT NULL DEFAULT 0,
-        stage TEXT NOT NULL DEFAULT '', progress REAL NOT NULL DEFAULT 0,
-        cancelling INTEGER NOT NULL DEFAULT 0, error TEXT NOT NULL DEFAULT '',
-        rounds TEXT NOT NULL DEFAULT '[]', result TEXT NOT NULL DEFAULT 'null')""",
-    "CREATE TABLE events (run TEXT NOT NULL, time REAL NOT NULL, text TEXT NOT NULL)",
-    "CREATE INDEX events_by_run ON events (run)",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-)
-_JSON_COLUMNS = ("settings", "rounds", "result")
+_JSON_COLUMNS = ("settings", "rounds", "figures", "result")
 # Whoever looks at a lock holds it for an instant, so whoever wants it must wait that out.
 LOCK_PATIENCE_S = 1.0
+
+
+class Kind(StrEnum):
+    ACOUSTIC = "acoustic"
+    LANGUAGE = "language"
+    IMPORTED = "imported"
+
+
+class Lane(StrEnum):
+    """Each lane has an engine, so that scoring never waits for hours of training."""
+
+    TRAINING = "training"
+    SCORING = "scoring"
 
 
 class Status(StrEnum):
@@ -42,7 +44,10 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Run:
-    """A snapshot of one run. `progress` goes from 0 to 1; `seconds` is the time spent working."""
+    """A snapshot of one run. `progress` goes from 0 to 1; `seconds` is the time spent working.
+
+    An acoustic run's curves are its `rounds`, and a language model's are its `figures`.
+    """
 
     id: str
     name: str
@@ -57,6 +62,16 @@ class Run:
     error: str
     rounds: list[dict[str, Any]]
     result: dict[str, Any] | None
+    kind: Kind = Kind.ACOUSTIC
+    figures: dict[str, Any] = field(default_factory=dict)
+    notes: str = ""
+    seconds_left: float | None = None
+    memory: int = 0  # bytes, of the process that works on it
+    revision: int = 0
+
+    @property
+    def lane(self) -> Lane:
+        return Lane.SCORING if self.kind is Kind.IMPORTED else Lane.TRAINING
 
 
 @dataclass(frozen=True)
@@ -77,44 +92,71 @@ def is_held(lock: Path) -> bool:
 class Runs:
     """The table of runs. A run counts as running only while a process holds its lock."""
 
-    def __init__(self, database: Path, locks: Path) -> None:
+    def __init__(self, database: Database, locks: Path) -> None:
         self._database, self._locks = database, locks
-        with self._transaction() as db:
-            (version,) = db.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT_VERSION:
-                raise WorkspaceError(f"{database} was written by a newer Hearwood. Please upgrade.")
-            if version == 0:
-                for statement in _SCHEMA:
-                    db.execute(statement)
 
-    def add(self, run_id: str, name: str, settings: dict[str, Any], status: Status) -> None:
+    def add(
+        self,
+        run_id: str,
+        name: str,
+        settings: dict[str, Any],
+        status: Status,
+        kind: Kind = Kind.ACOUSTIC,
+    ) -> None:
         """Record a run. One that is known already keeps its state and takes the new name."""
         now = time.time()
-        with self._transaction() as db:
+        with self._database.writing() as db:
             db.execute(
-                "INSERT INTO runs (id, name, settings, status, created, queued)"
-                " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id)"
+                "INSERT INTO runs (id, kind, name, settings, status, created, queued)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id)"
                 " DO UPDATE SET name = excluded.name, settings = excluded.settings",
-                (run_id, name, json.dumps(settings), status, now, now),
+                (run_id, kind, name, json.dumps(settings), status, now, now),
             )
 
-    def all(self) -> list[Run]:
-        """Return every run, newest first."""
-        return self._select("ORDER BY created DESC")
+    def all(self, known: Mapping[str, Run] | None = None) -> list[Run]:
+        """Return every run, newest first. Of those `known`, only the changed are read again."""
+        runs = []
+        with self._database.reading() as db:
+            stamps = db.execute("SELECT id, created, revision FROM runs ORDER BY created DESC")
+            for run_id, *stamp in stamps.fetchall():
+                run = (known or {}).get(run_id)
+                locked = run and run.status in (Status.RUNNING, Status.INTERRUPTED)
+                if not run or locked or [run.created, run.revision] != stamp:
+                    [run] = self._rows(db, "WHERE id = ?", run_id)
+                runs.append(run)
+        return runs
 
     def get(self, run_id: str) -> Run:
         for run in self._select("WHERE id = ?", run_id):
             return run
-        raise WorkspaceError(f"There is no run {run_id!r} in {self._database.parent}.")
+        raise WorkspaceError(f"There is no run {run_id!r} in {self._database.path.parent}.")
 
-    def next_queued(self) -> Run | None:
-        return next(iter(self._select("WHERE status = ? ORDER BY queued", Status.QUEUED)), None)
+    def next_queued(self, lane: Lane = Lane.TRAINING) -> Run | None:
+        if lane is Lane.TRAINING and self.is_paused():
+            return None
+        first = "WHERE status = ? AND (kind = ?) = ? ORDER BY queued LIMIT 1"
+        found = self._select(first, Status.QUEUED, Kind.IMPORTED, lane is Lane.SCORING)
+        return found[0] if found else None
+
+    def is_paused(self) -> bool:
+        with self._database.reading() as db:
+            return bool(db.execute("SELECT paused FROM queue").fetchone()[0])
+
+    def set_paused(self, paused: bool) -> None:
+        """Hold training, or let it go on. The run in hand returns to the head of the queue."""
+        with self._database.writing() as db:
+            db.execute("UPDATE queue SET paused = ?", [paused])
+
+    def put_first(self, run_id: str) -> None:
+        with self._database.writing() as db:
+            first = "SELECT MIN(queued) - 1 FROM runs"
+            db.execute(f"UPDATE runs SET queued = ({first}) WHERE id = ?", [run_id])
 
     def update(self, run_id: str, **columns: object) -> None:
         """Set some of the fields of `Run`."""
         values = [json.dumps(v) if name in _JSON_COLUMNS else v for name, v in columns.items()]
         assignments = ", ".join(f"{name} = ?" for name in columns)
-        with self._transaction() as db:
+        with self._database.writing() as db:
             db.execute(f"UPDATE runs SET {assignments} WHERE id = ?", (*values, run_id))
 
     def enqueue(self, run_id: str) -> None:
@@ -126,7 +168,7 @@ class Runs:
 
     def cancel(self, run_id: str) -> None:
         """Take a run off the queue, or ask whoever works on it to stop."""
-        with self._transaction() as db:
+        with self._database.writing() as db:
             db.execute(
                 "UPDATE runs SET cancelling = 1, status = IIF(status = ?, ?, status)"
                 " WHERE id = ? AND status IN (?, ?)",
@@ -144,21 +186,24 @@ class Runs:
             yield
 
     def log(self, run_id: str, text: str) -> None:
-        with self._transaction() as db:
+        with self._database.writing() as db:
             db.execute("INSERT INTO events VALUES (?, ?, ?)", (run_id, time.time(), text))
 
     def events(self, run_id: str) -> list[Event]:
-        with self._transaction("DEFERRED") as db:
+        with self._database.reading() as db:
             rows = db.execute(
                 "SELECT time, text FROM events WHERE run = ? ORDER BY rowid", [run_id]
             )
             return [Event(*row) for row in rows]
 
     def _select(self, clause: str, *values: object) -> list[Run]:
+        with self._database.reading() as db:
+            return self._rows(db, clause, *values)
+
+    def _rows(self, db: sqlite3.Connection, clause: str, *values: object) -> list[Run]:
         # The open transaction stops a run from finishing between the two looks at it.
-        with self._transaction("DEFERRED") as db:
-            rows = db.execute(f"SELECT * FROM runs {clause}", values).fetchall()
-            return [self._checked_for_life(_run_from(row)) for row in rows]
+        rows = db.execute(f"SELECT * FROM runs {clause}", values).fetchall()
+        return [self._checked_for_life(_run_from(row)) for row in rows]
 
     def _checked_for_life(self, run: Run) -> Run:
         dead = run.status is Status.RUNNING and not is_held(self._lock(run.id))
@@ -167,20 +212,9 @@ class Runs:
     def _lock(self, run_id: str) -> Path:
         return self._locks / f"{run_id}.lock"
 
-    @contextmanager
-    def _transaction(self, mode: str = "IMMEDIATE") -> Iterator[sqlite3.Connection]:
-        # The default rollback journal stays: WAL fails on network disks.
-        try:
-            with closing(sqlite3.connect(self._database, timeout=30, isolation_level=None)) as db:
-                db.row_factory = sqlite3.Row
-                db.execute(f"BEGIN {mode}")
-                yield db
-                db.commit()
-        except sqlite3.DatabaseError as error:
-            raise WorkspaceError(f"Cannot use {self._database}: {error}.") from None
-
 
 def _run_from(row: sqlite3.Row) -> Run:
     fields = dict(row) | {name: json.loads(row[name]) for name in _JSON_COLUMNS}
-    fields.update(status=Status(row["status"]), cancelling=bool(row["cancelling"]))
+    fields.update(kind=Kind(row["kind"]), status=Status(row["status"]))
+    fields.update(cancelling=bool(row["cancelling"]))
     return Run(**fields)

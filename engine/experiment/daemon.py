@@ -12,7 +12,7 @@ from hearwood.engine.experiment.runner import execute
 from hearwood.engine.experiment.settings import parse_experiment
 from hearwood.engine.progress import Cancelled
 from hearwood.storage.errors import WorkspaceError
-from hearwood.storage.runs import LOCK_PATIENCE_S, Run, Status
+from hearwood.storage.runs import LOCK_PATIENCE_S, Lane, Run, Status
 from hearwood.storage.workspace import Workspace
 
 
@@ -21,7 +21,7 @@ def serve(workspace: Workspace) -> None:
     # Looking again after letting go catches a run queued by someone who still saw the lock held.
     with suppress(Timeout):
         while workspace.runs.next_queued():
-            with FileLock(workspace.engine_lock, timeout=LOCK_PATIENCE_S):
+            with FileLock(workspace.engine_locks[Lane.TRAINING], timeout=LOCK_PATIENCE_S):
                 while run := workspace.runs.next_queued():
                     _attempt(workspace, run)
 

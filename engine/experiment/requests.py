@@ -5,7 +5,7 @@ import sys
 
 from hearwood.engine.experiment.inputs import Inputs, read_inputs
 from hearwood.engine.experiment.settings import Experiment
-from hearwood.storage.runs import Status, is_held
+from hearwood.storage.runs import Lane, Status, is_held
 from hearwood.storage.workspace import Workspace
 
 
@@ -35,7 +35,7 @@ def resume(workspace: Workspace, run_id: str) -> None:
 
 def wake_engine(workspace: Workspace) -> None:
     """Start the engine if runs are waiting and it is not alive. It outlives its caller."""
-    if workspace.runs.next_queued() is None or is_held(workspace.engine_lock):
+    if workspace.runs.next_queued() is None or is_held(workspace.engine_locks[Lane.TRAINING]):
         return
     with workspace.engine_log.open("ab") as log:
         subprocess.Popen(
