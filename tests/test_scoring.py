@@ -6,7 +6,11 @@ from functools import cache
 
 import pytest
 
+from hearwood.engine.errors import InputError
+from hearwood.engine.formats.marks import as_graph
+from hearwood.engine.scoring import alignment
 from hearwood.engine.scoring.errors import ErrorCounts, count_all, count_errors
+from hearwood.engine.scoring.graphs import Rules, align_graphs
 
 
 def random_pairs(count, longest):
@@ -79,3 +83,29 @@ def test_batches_must_pair_up():
     assert count_all([], []) == []
     with pytest.raises(ValueError, match="1 references for 0 hypotheses"):
         count_all([("a",)], [])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_windows_and_recomputed_rows_change_nothing(seed, monkeypatch):
+    rng = random.Random(seed)
+    reference = rng.choices("abcdefgh", k=400)
+    edited = (rng.choice([[word]] * 6 + [[], ["a"], [word, "b"]]) for word in reference)
+    hypothesis = [word for words in edited for word in words]
+    del hypothesis[50 : 50 + 20 * seed]
+    pairs = [(reference, hypothesis), (hypothesis, reference)]
+    expected = [alignment.align(*pair) for pair in pairs]
+    for name, value in {"_CHUNK": 8, "_BLOCK": 16, "_KEPT_BITS": 20_000}.items():
+        monkeypatch.setattr(alignment, name, value)
+    assert [alignment.align(*pair) for pair in pairs] == expected
+
+
+def test_graphs_of_plain_words_align_as_sequences_do():
+    pairs = list(zip(*random_pairs(500, 12), strict=True))
+    routes = align_graphs([(as_graph(a)[0], as_graph(b)[0]) for a, b in pairs], Rules())
+    assert [steps for steps, _, _ in routes] == [alignment.align(*pair) for pair in pairs]
+
+
+def test_marked_utterances_past_the_limit_are_refused():
+    graph = as_graph(("a",) * 16_000)[0]
+    with pytest.raises(InputError, match="16,000 words"):
+        list(align_graphs([(graph, graph)], Rules()))

@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
@@ -23,6 +25,7 @@ from hearwood.commands.transcript_options import (
 )
 from hearwood.engine.combination.members import Method, Pooling
 from hearwood.engine.errors import InputError
+from hearwood.engine.progress import Progress
 from hearwood.outputs import Format, Output
 
 commands = typer.Typer()
@@ -75,7 +78,7 @@ def combine(
     normalisation = scoring.normalisation_of(normalise or [], equivalents, case_sensitive)
     reference, dev = combining.dev_files(tune, systems) if tune else (None, [])
     inputs = filter(None, [*systems, reference, *dev, lm, equivalents])
-    with Output(out, wanted, Format.TXT, [], inputs) as output:
+    with Output(out, wanted, Format.TXT, [], inputs) as output, _progress(method) as progress:
         result = combining.combine(
             systems,
             method,
@@ -89,8 +92,10 @@ def combine(
             ids=ids,
             whole=whole,
             lattices=output.format is Format.SLF,
+            progress=progress,
         )
-        warn([*result.transcript.notes, *output.add_transcript(result.transcript)])
+        cautions = output.add_transcript(result.transcript)
+    warn([*result.transcript.notes, *cautions])
     if as_json:
         print(
             json.dumps(
@@ -121,3 +126,15 @@ def convert(
         transcript = scoring.read_transcript(source, ids=ids)
         segments = tuple(replace(each, heard=rewrite(each.heard)) for each in transcript.segments)
         warn([*transcript.notes, *output.add_transcript(replace(transcript, segments=segments))])
+
+
+@contextmanager
+def _progress(method: Method) -> Iterator[Progress | None]:
+    """Only learning takes long enough to be worth loading a progress bar for."""
+    if method is not Method.LEARNED:
+        yield None
+        return
+    from hearwood.terminal import stage_bar
+
+    with stage_bar() as report, (progress := Progress(report)).stage("learning", 1):
+        yield progress

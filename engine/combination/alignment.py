@@ -6,6 +6,7 @@ between anchors are searched, so the work grows in step with the length of a rec
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -43,6 +44,10 @@ def place(slots: Slots, member: Encoded, middles: Doubles, sketches: Longs) -> P
     """Find a cheap way to add a member, whose words have these `middles` in seconds, or NaN."""
     if len(slots.offsets) != len(member.offsets):
         raise ValueError("Expected one member's words for the network's utterances.")
+    if not len(slots.entries):
+        return Placement(
+            np.zeros(len(middles), np.int64), np.zeros(len(middles), np.bool_), middles
+        )
     rows, words = _runs_in_common(slots, member)
     utterance_of = np.repeat(np.arange(len(member)), np.diff(member.offsets))
     apart = np.abs(slots.middles[rows] - middles[words])
@@ -81,10 +86,12 @@ def _runs_in_common(slots: Slots, member: Encoded) -> tuple[Longs, Longs]:
     unmatched: tuple[list[int], list[int]] = [], []
     begins = consensus.offsets[:-1].tolist(), member.offsets[:-1].tolist()
     for old, new, i, j in zip(consensus.strings(), member.strings(), *begins, strict=True):
-        if not new:
+        if not (old and new):
             unmatched[0].extend(range(i, i + len(old)))
+            unmatched[1].extend(range(j, j + len(new)))
         elif old != new:
-            for kind, row, word in Levenshtein.editops(old, new, score_hint=LIKELY_EDITS).as_list():
+            edits: list[Any] = Levenshtein.editops(old, new, score_hint=LIKELY_EDITS).as_list()
+            for kind, row, word in edits:
                 if kind != "insert":
                     unmatched[0].append(i + row)
                 if kind != "delete":

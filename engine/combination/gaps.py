@@ -49,7 +49,7 @@ def fill_gaps(
             yield from _trace(_choose_steps(slots, words, middles, sketches, batch), batch)
 
 
-def unlikeness(first: Longs, second: Longs) -> Floats:
+def _unlikeness(first: Longs, second: Longs) -> Floats:
     """Return the share of two spelling sketches' bits that only one of them has."""
     either = np.bitwise_count(first | second).astype(np.float32)
     shares: Floats = np.bitwise_count(first ^ second) / either
@@ -63,39 +63,41 @@ def _choose_steps(
     rows = np.minimum(gaps[0] + np.arange((gaps[1] - gaps[0]).max())[:, None], gaps[1] - 1)
     columns = np.minimum(gaps[2] + np.arange((gaps[3] - gaps[2]).max())[:, None], gaps[3] - 1)
     heard, shape = words[columns], (len(rows), *columns.shape)
-    pairing = np.full(shape, _GAP, np.float32)
+    # Each entry is priced against its stretch's words, which lie side by side for the while.
+    side_by_side, spellings = heard.T.copy(), sketches[heard.T]
+    priced = np.full((rows.size, len(columns)), _GAP, np.float32)
+    live = np.flatnonzero(rows == gaps[0] + np.arange(len(rows))[:, None])
     for entries, shares in zip(slots.entries.T, slots.shares.T, strict=True):
-        i, stretch = np.nonzero(entries[rows] != NOTHING)
-        own = rows[i, stretch, None]
-        entry, others = entries[own], heard.T[stretch]
-        cost = _ALIKE + (_UNLIKE - _ALIKE) * unlikeness(sketches[entry], sketches[others])
-        pairing[i, :, stretch] += shares[own] * (cost * (entry != others) - _GAP)
+        live = live[entries[rows.ravel()[live]] != NOTHING]
+        own, stretch = rows.ravel()[live, None], live % shape[2]
+        cost = _ALIKE + (_UNLIKE - _ALIKE) * _unlikeness(sketches[entries[own]], spellings[stretch])
+        priced[live] += shares[own] * (cost * (entries[own] != side_by_side[stretch]) - _GAP)
+    pairing = priced.reshape(*rows.shape, -1).transpose(0, 2, 1)
     skipping = _whole(_GAP * slots.shares[rows].sum(axis=-1))[:, None]
-    opening = np.broadcast_to(_whole(np.float32(_GAP)), shape)
+    plain_ramp = _whole(_GAP * np.arange(shape[1] + 1))[:, None]
+    skips, ramps = skipping, np.broadcast_to(plain_ramp, (shape[0], shape[1] + 1, 1))
     slot_times, word_times = slots.middles[rows], middles[columns]
     if not (np.isnan(slot_times).all() or np.isnan(word_times).all()):
         later = np.nan_to_num(word_times - slot_times[:, None])
         pairing += _PER_SECOND * np.minimum(np.abs(later), _FARTHEST)
-        opening = opening + _whole(_OUT_OF_ORDER * (later < 0))
         skips = skipping + _whole(_OUT_OF_ORDER * (later > 0))
-    else:
-        skips = np.broadcast_to(skipping, shape)
+        early = _whole(_OUT_OF_ORDER * (later < 0).cumsum(axis=1))
+        ramps = ramps + np.pad(early, ((0, 0), (1, 0), (0, 0)))
 
     steps = np.full((shape[0] + 1, shape[1] + 1, shape[2]), _OPENED, np.int32)
     steps[1:, 0] = _SKIPPED
-    ramp = np.zeros(steps.shape[1:], np.int32)
-    totals = ramp + _whole(_GAP * np.arange(len(ramp)))[:, None]
-    for row, costs in enumerate(_whole(pairing)):
+    totals = plain_ramp + np.zeros(shape[2], np.int32)
+    for row, (costs, ramp) in enumerate(zip(_whole(pairing), ramps, strict=True)):
         paired, skipped = totals[:-1] + costs, totals[1:] + skips[row]
         best = np.concatenate([totals[:1] + skipping[row], np.minimum(paired, skipped)])
-        np.cumsum(opening[row], axis=0, out=ramp[1:])
+        # A ramp is the cost of opening a slot for each word so far.
         totals = np.minimum.accumulate(best - ramp) + ramp
         steps[row + 1, 1:] = np.where(totals[1:] < best[1:], _OPENED, skipped < paired)
     return steps
 
 
-def _whole(costs: np.floating | Floats | Doubles) -> Ints:
-    return np.asarray(np.rint(costs * _UNIT), np.int32)
+def _whole(costs: Floats | Doubles) -> Ints:
+    return np.ascontiguousarray(np.rint(costs * _UNIT), np.int32)
 
 
 def _trace(steps: Ints, gaps: Longs) -> Iterator[tuple[Longs, Longs, Flags]]:

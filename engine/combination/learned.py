@@ -126,8 +126,10 @@ def _learn(
     solvable = np.add.reduceat(right, dev.offsets[:-1]) > 0
     held_out, summed = dev.prior.copy(), np.zeros_like(rest.prior)
     for fold in progress.steps(range(_FOLDS)):
-        slots = (np.flatnonzero(solvable & which) for which in (folds != fold, folds == fold))
-        chooser = fit_chooser(dev, right, *slots, seed=_FOLDS * seed + fold)
+        seen, unseen = (
+            np.flatnonzero(solvable & which) for which in (folds != fold, folds == fold)
+        )
+        chooser = fit_chooser(dev, right, seen, unseen, seed=_FOLDS * seed + fold)
         own = np.flatnonzero(folds == fold)
         held_out[dev.rows_of(own)[0]] = chooser.log_odds(dev.only(own))
         summed += chooser.log_odds(rest)

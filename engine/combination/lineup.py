@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from hearwood.engine.combination.members import SILENCE, abstains
 from hearwood.engine.errors import InputError
 from hearwood.engine.formats.marks import first_choices
-from hearwood.engine.formats.matching import match, some
+from hearwood.engine.formats.matching import Groups, match, some
 from hearwood.engine.formats.transcript import LINES, Segment, Transcript, joined
 from hearwood.engine.hypotheses import Hypothesis, Words
 from hearwood.engine.scoring.normalisation import Normalisation
@@ -31,30 +32,39 @@ class Lineup:
         self._keys = list(
             dict.fromkeys(k for own in sorted(groups, key=len, reverse=True) for k in own)
         )
+        self._said = self._matching.groups[-1] if reference else {}
         self.references: list[Words] = []
         if reference:
-            said, heard = self._matching.groups[-1], set(self._keys)
+            heard = set(self._keys)
             self._keys = [
-                key for key in said if key in heard and not all(s.excluded for s in said[key])
+                k
+                for k, own in self._said.items()
+                if k in heard and not all(s.excluded for s in own)
             ]
-            self.references = [
-                normalisation.keys(first_choices(joined(said[key])).words) for key in self._keys
-            ]
+            said = (first_choices(joined(self._said[key])) for key in self._keys)
+            self.references = [normalisation.keys(each.words) for each in said]
             if not any(self.references):
                 raise InputError(f"{reference.name}: there are no words to tune on")
-            self.given = [
-                [
-                    first_choices(pair_up(key, said[key], own.get(key, ()), False)[0].heard)
-                    for key in self._keys
-                ]
-                for own in groups
-            ]
-        elif not self._keys:
+        if not self._keys:
             raise InputError(f"{some(self.names)}: there is nothing to combine")
-        else:
-            self.given = [
-                [first_choices(joined(own.get(key, ()))) for key in self._keys] for own in groups
-            ]
+        self.given = list(map(self._member, systems, groups))
+
+    def _member(self, system: Transcript, groups: Groups) -> list[Hypothesis]:
+        """An utterance without words is a vote for silence, unless the system has none at all."""
+        alive = any(segment.heard.words for segment in system.segments)
+        # CTM has no way to write such an utterance but to leave it out.
+        omits_silence = system.format == "ctm" and len(groups) >= 0.9 * len(self._keys)
+        member = []
+        for key in self._keys:
+            own = groups.get(key, ())
+            heard = (
+                pair_up(key, self._said[key], own, False)[0].heard if self._said else joined(own)
+            )
+            heard = first_choices(heard)
+            member.append(
+                SILENCE if abstains(heard) and alive and (own or omits_silence) else heard
+            )
+        return member
 
     @cached_property
     def members(self) -> list[list[Hypothesis]]:
@@ -68,7 +78,7 @@ class Lineup:
             if lacking := [key for key in self._keys if key not in own]:
                 yield (
                     f"{system.name} lacks {len(lacking)} of {len(self._keys)} ids "
-                    f"({some(lacking)}). The others decide those."
+                    f"({some(lacking)})."
                 )
         shares = list(map(_punctuated_share, self.members))
         if max(shares) > 0.03 and min(shares) < max(shares) / 4:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
-from hearwood.engine.hypotheses import Hypothesis, Words
+from hearwood.engine.hypotheses import Alternative, Hypothesis, Words
 
 if TYPE_CHECKING:
     from hearwood.engine.arrays import Floats, Ints
@@ -13,6 +13,9 @@ Members = Sequence[Sequence[Hypothesis]]  # indexed [member][utterance]
 # Takes a vocabulary and rows of places in it, and gives each word's log probability after those
 # before it in its row. EDGE begins or ends a sentence, and NOTHING is passed over.
 RowScorer = Callable[[Sequence[str], "Ints"], "Floats"]
+
+
+SILENCE = Hypothesis((), nbest=(Alternative((), 0, 0, 1),))
 
 
 class Method(StrEnum):

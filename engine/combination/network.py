@@ -170,7 +170,7 @@ def _token_details(
     total = sum(len(hypothesis.words) for hypothesis in hypotheses)
     spans, confidences = np.full((total + 1, 2), np.nan), np.full(total + 1, np.nan)
     exact = [bool(hypothesis.times) and not hypothesis.rough_times for hypothesis in hypotheses]
-    rough, begin = ~np.array(exact, np.bool_).reshape(shape).any(axis=0), 0
+    rough, begin = np.reshape(exact, shape).sum(axis=0) == 0, 0
     for number, hypothesis in enumerate(hypotheses):
         words, times, sure = hypothesis.words, hypothesis.times, hypothesis.confidences
         if times is not None or sure is not None:

@@ -7,15 +7,14 @@ import numpy as np
 
 from hearwood.engine.arrays import Doubles, Flags
 from hearwood.engine.combination.faults import trusted_members
-from hearwood.engine.combination.members import Members, abstains, check_members
+from hearwood.engine.combination.members import SILENCE, Members, abstains, check_members
 from hearwood.engine.combination.network import Key, WordNetwork, build_network
 from hearwood.engine.combination.rover import RoverSettings, Tally
 from hearwood.engine.formats.lattices import weighted_paths
-from hearwood.engine.hypotheses import Alternative, Hypothesis, Words
+from hearwood.engine.hypotheses import Hypothesis, Words
 
 BY_POSTERIOR = RoverSettings(alpha=1)
 _PATHS = 50  # at most, from one member's list or lattice
-_SILENCE = (Alternative((), 0, 0, 1),)
 
 
 def minimum_risk(members: Members, scale: float = 1.0) -> list[Hypothesis]:
@@ -81,7 +80,8 @@ def _pooled(
     for path, weight in sorted(
         paths, key=lambda p: (not p[0].times, p[0].rough_times, -p[1], p[0].times or ())
     ):
-        path = rewrite(path) if path.words else Hypothesis((), nbest=_SILENCE)
+        path = rewrite(path)
+        path = path if path.words else SILENCE
         first, total = pooled.get(path.words, (path, 0.0))
         pooled[path.words] = first, total + weight
     return list(pooled.values())

@@ -50,7 +50,8 @@ class Tally:
     """The votes behind each entry of a network's slots.
 
     Members that abstain are not counted. A word without a confidence has the mean of the known
-    ones, or else 1. In a tie a word beats no word, and then the more typical member wins.
+    ones; if none is known, votes are just summed. In a tie a word beats no word, and then the more
+    typical member wins.
     """
 
     def __init__(self, network: WordNetwork, pooling: Pooling = Pooling.SUM) -> None:
@@ -59,6 +60,7 @@ class Tally:
         sure = network.confidences[network.tokens]
         known = ~np.isnan(sure)
         sure[~known] = sure[known].mean() if known.any() else 1
+        pooling = pooling if known.any() else Pooling.SUM
         self._backing = weights * sure
         dissent = (network.words != network.words[:, :1]) & (weights > 0)
         self._disputed = disputed = np.flatnonzero(dissent.any(axis=1))

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from hearwood.engine.arrays import Ints
-from hearwood.engine.combination.ballot import Ballot
 from hearwood.engine.combination.lineup import Lineup
 from hearwood.engine.combination.members import Method, Pooling, RowScorer
 from hearwood.engine.combination.network import WordNetwork, build_network
@@ -86,10 +85,11 @@ def combine_transcripts(
     if dev and len(dev.systems) != len(systems):
         raise InputError(f"The dev set has {len(dev.systems)} systems, not {len(systems)}.")
     order = sorted(range(len(systems)), key=lambda number: systems[number].name)
-    lineup = Lineup([systems[number] for number in order], options.normalisation, options.whole)
-    tuning = dev and Lineup(
-        [dev.systems[n] for n in order], options.normalisation, options.whole, dev.reference
-    )
+
+    def lined_up(own: Sequence[Transcript], reference: Transcript | None = None) -> Lineup:
+        return Lineup([own[n] for n in order], options.normalisation, options.whole, reference)
+
+    lineup, tuning = lined_up(systems), lined_up(dev.systems, dev.reference) if dev else None
     job = _Job(lineup, tuning, options)
     match options.method:
         case Method.VOTE:
@@ -108,6 +108,8 @@ def combine_transcripts(
 
 
 class _Job:
+    """Methods load their own modules: start-up is half of what ROVER takes."""
+
     def __init__(self, lineup: Lineup, dev: Lineup | None, options: CombiningOptions) -> None:
         self._lineup, self._dev, self._options = lineup, dev, options
         self._key = options.normalisation.key
@@ -115,6 +117,8 @@ class _Job:
         self.dev_wer: float | None = None
 
     def vote(self) -> list[Hypothesis]:
+        from hearwood.engine.combination.ballot import Ballot
+
         weights = None
         if self._dev:
             ballot = Ballot(self._dev.members, self._key)

@@ -72,7 +72,10 @@ def in_a_row(parts: Sequence[Hypothesis]) -> tuple[Link, ...]:
     links: list[Link] = []
     for part in parts:
         first = links[-1].target if links else 0
-        links += [Link(first + a, first + b, *rest) for a, b, *rest in as_lattice(part)]
+        links += [
+            own._replace(source=first + own.source, target=first + own.target)
+            for own in as_lattice(part)
+        ]
     return tuple(links)
 
 

@@ -31,9 +31,9 @@ def match(transcripts: Sequence[Transcript], whole: bool = False) -> Matching:
     With `whole`, each transcript is one long utterance.
     """
     if whole or _one_recording(transcripts):
-        by_time = all(segment.span for each in transcripts for segment in each.segments)
-        groups = [{_WHOLE: _in_order(each.segments, by_time and not whole)} for each in transcripts]
-        return Matching("whole", groups)
+        alone = [len({s.recording for s in each.segments}) == 1 for each in transcripts]
+        ordered = map(_in_order, (each.segments for each in transcripts), alone)
+        return Matching("whole", [{_WHOLE: segments} for segments in ordered])
     if any(each.format == LINES for each in transcripts):
         return _by_line(transcripts)
     by_id = _grouped(transcripts, lambda segment: segment.id)

@@ -42,7 +42,8 @@ def nbest_lists(path: Path) -> Transcript:
 
 def _documents(path: Path, text: str) -> list[tuple[int, Any]]:
     """Return the JSON values that follow one another in a text, each with its line."""
-    decoder, documents = json.JSONDecoder(object_pairs_hook=_without_repeats), []
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    documents: list[tuple[int, Any]] = []
     place, line, counted = 0, 1, 0
     while True:
         while place < len(text) and text[place].isspace():

@@ -62,6 +62,9 @@ def read_records(
         if repeats == 1 and len({each.id for each in segments}) < len(segments):
             # Rows with one id and different times are the parts of a recording.
             return [replace(each, id="", recording=each.recording or each.id) for each in segments]
+    elif any(each.span for each in segments):
+        line = next(number for number, each in numbered if not each.span)
+        raise InputError(f"{path}, line {line}: a start or end time is missing")
     elif any(each.name for each in segments):
         numbered = [(number, replace(each, id=each.name)) for number, each in numbered]
         if nameless := [number for number, each in numbered if not each.id]:

@@ -65,7 +65,11 @@ def _layout(path: Path, text: str, reference: bool) -> tuple[str, list[str], int
         _, place, separator, names = max(headers)
         return separator, names, 1 - place
     for separator, top in tops.items():
-        if top and all(len(cells) > 1 and len(cells[0].split()) == 1 for cells in top):
+        if (
+            top
+            and len(top[0]) == 2
+            and all(len(cells) > 1 and len(cells[0].split()) == 1 for cells in top)
+        ):
             if field_name(top[0][0]).endswith(("id", "file", "name", "path")):
                 break
             return separator, ["id", "text"], 0

@@ -24,11 +24,10 @@ def pair_up(
 ) -> list[Pair]:
     """Pair one utterance or recording. `by_time` shares exactly timed words out as sclite does."""
     words = joined(heard)
-    names = [
-        segment.id or (f"{key}-{number:04}" if len(said) > 1 else segment.recording or key)
-        for number, segment in enumerate(said, 1)
-    ]
-    named = list(zip(names, said, strict=True))
+    named = []
+    for number, segment in enumerate(said, 1):
+        parts = segment.recording or key, segment.channel, f"{number:04}" * (len(said) > 1)
+        named.append((segment.id or "-".join(filter(None, parts)), segment))
     if by_time and words.times and not words.rough_times:
         shares = zip(named, _shared_out(said, words), strict=True)
         return [Pair([own], share) for own, share in shares if not own[1].excluded]

@@ -89,7 +89,7 @@ class _Scorer:
         """Return the least error rate that choosing within lists and lattices could give."""
         errors, words, graphs = 0, 0, []
         for reference, heard in zip(self._references, self._heard, strict=True):
-            choices = [self._keys(each.words) for each in (heard, *heard.nbest)]
+            choices = [self._keys(heard.words), *(self._keys(each.words) for each in heard.nbest)]
             if heard.lattice or any(map(self._is_marked, [reference, *choices])):
                 lattice = [link[:3] for link in as_lattice(heard)]
                 spelled = marks.expanded(lattice, lambda w: self._options.normalisation.keys((w,)))[
