@@ -88,7 +88,6 @@ def test_all_problems_are_reported_at_once(tmp_path):
         "toy.fileids, line 7: s/fine has no line",
         "toy.transcription, line 7: (stranger)",
         "toy.fileids, line 1: no recording",
-        "toy.fileids, line 7: the id fine is repeated",
         "empty.wav: the file is empty",
         "junk.wav: cannot be decoded",
         "cut.flac: the recording is damaged",
@@ -117,7 +116,9 @@ def test_silent_and_very_short_recordings_are_read(fileids, tmp_path):
 
 def test_paths_that_are_not_corpora(fileids, tmp_path):
     assert "no such file or folder" in problems_of(tmp_path / "absent")[0]
-    assert "toy_train.fileids" in problems_of(tmp_path)[0]
+    assert summary(tmp_path) == summary(fileids)
+    fileids.with_stem("toy_test").touch()
+    assert "toy_test.fileids, etc/toy_train.fileids" in problems_of(tmp_path)[0]
     assert "known layout" in problems_of(tmp_path / "wav")[0]
     assert "known layout" in problems_of(tmp_path / "wav/set/ann/a1.wav")[0]
     fileids.write_text("set/ann/a1 0 100 a1\n")

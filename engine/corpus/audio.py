@@ -1,5 +1,6 @@
 """Finding recordings, measuring them and reading their samples."""
 
+import errno
 import os
 import unicodedata
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ import soundfile
 import soxr
 
 from hearwood.engine.arrays import Floats
+from hearwood.engine.corpus.utterance import Utterance
 from hearwood.engine.errors import InputError
 
 # Of several files with one stem, the earliest here is taken. Headerless audio has no known rate.
@@ -18,11 +20,13 @@ AUDIO_SUFFIXES = (
     *(".wav", ".flac", ".sph", ".nist", ".aif", ".aiff", ".ogg", ".oga", ".opus", ".mp3"),
     *(f".{name.lower()}" for name in sorted(soundfile.available_formats()) if name != "RAW"),
 )
+# Recordings that libsndfile cannot decode. They are found all the same, to be refused by name.
+UNREAD_SUFFIXES = (".m4a", ".aac", ".wma", ".amr", ".webm", ".mp4")
 _UNKNOWN_LENGTH = 2**63 - 1
 
 
 class AudioFinder:
-    """Finds recordings that are named without an extension. Each folder is listed once."""
+    """Finds recordings that are named with or without an extension. Each folder is listed once."""
 
     def __init__(self) -> None:
         self._folders: dict[Path, dict[str, Path]] = {}
@@ -35,42 +39,65 @@ class AudioFinder:
 
 def measure_audio(path: Path) -> tuple[float, int]:
     """Return a recording's length in seconds and its sample rate, without decoding it all."""
-    with _opened(path) as sound:
-        if sound.format == "FLAC" and sound.frames:
-            # The header keeps its length when a copy is cut short.
-            try:
-                sound.seek(sound.frames - 1)
-            except soundfile.LibsndfileError:
-                raise InputError(f"{path}: the recording is damaged or cut short") from None
-        return sound.frames / sound.samplerate, sound.samplerate
+    with opened(path) as sound:
+        return checked_length(sound, path), sound.samplerate
 
 
-def read_audio(path: Path, rate: int) -> Floats:
+def checked_length(sound: soundfile.SoundFile, path: Path) -> float:
+    if sound.format == "FLAC" and sound.frames:
+        # The header keeps its length when a copy is cut short.
+        try:
+            sound.seek(sound.frames - 1)
+        except soundfile.LibsndfileError:
+            raise InputError(f"{path}: the recording is damaged or cut short") from None
+    return float(sound.frames / sound.samplerate)
+
+
+def read_utterance(utterance: Utterance, rate: int) -> Floats:
+    """Return an utterance's own span and channel of its recording, as `read_audio` does."""
+    return read_audio(utterance.audio, rate, utterance.span, utterance.channel)
+
+
+def read_audio(
+    path: Path, rate: int, span: tuple[float, float] | None = None, channel: int | None = None
+) -> Floats:
     """Return a recording as one channel at `rate`, with samples in [-1, 1]."""
-    samples = np.concatenate([np.empty(0, np.float32), *stream_audio(path, rate)])
+    samples = np.concatenate([np.empty(0, np.float32), *stream_audio(path, rate, span, channel)])
     # Floating-point files may use any scale, so they are scaled down and not clipped.
     samples /= np.abs(samples).max(initial=1)
     return samples
 
 
-def stream_audio(path: Path, rate: int) -> Iterator[Floats]:
-    """Yield a recording as one channel at `rate`, a minute at a time, in the file's own scale."""
-    with _opened(path) as sound:
+def stream_audio(
+    path: Path, rate: int, span: tuple[float, float] | None = None, channel: int | None = None
+) -> Iterator[Floats]:
+    """Yield a recording as one channel at `rate`, a minute at a time, in the file's own scale.
+
+    `span` is in seconds, and `channel` counts from 0. Without one, the channels are averaged.
+    """
+    with opened(path) as sound:
         resampler = (
             soxr.ResampleStream(sound.samplerate, rate, 1) if sound.samplerate != rate else None
         )
-        wanted, last = min(sound.frames + 1, 60 * sound.samplerate), False
+        left, last = sound.frames, False
+        if span:
+            start, end = (min(round(time * sound.samplerate), sound.frames) for time in span)
+            left = end - sound.seek(start)
         while not last:
+            wanted = min(left, 60 * sound.samplerate)
             channels = sound.read(wanted, dtype="float32", always_2d=True)
             if not np.isfinite(channels).all():
                 raise InputError(f"{path}: some samples are not finite numbers")
-            samples = channels.mean(axis=1) if sound.channels > 1 else channels[:, 0]
-            last = len(samples) < wanted
+            mixed = channel is None and sound.channels > 1
+            samples = channels.mean(axis=1) if mixed else channels[:, channel or 0].copy()
+            left -= len(samples)
+            last = len(samples) < wanted or not left
             yield resampler.resample_chunk(samples, last) if resampler else samples
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
+def opened(path: Path) -> Iterator[soundfile.SoundFile]:
+    """Open a recording. Any failure to read it becomes an InputError that names it."""
     try:
         # libsndfile calls every failure to open a "system error"; Python says which.
         with path.open("rb") as file:
@@ -92,11 +119,15 @@ def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
 
 
 def _recordings_in(folder: Path) -> dict[str, Path]:
+    known = (*AUDIO_SUFFIXES, *UNREAD_SUFFIXES)
     try:
-        files = sorted(file for file in folder.iterdir() if file.suffix.lower() in AUDIO_SUFFIXES)
-    except (FileNotFoundError, NotADirectoryError):
+        files = sorted(file for file in folder.iterdir() if file.suffix.lower() in known)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
         return {}
     except OSError as error:
+        if error.errno == errno.ENAMETOOLONG:
+            return {}
         raise InputError(f"{folder}: cannot be read: {error.strerror}") from None
-    files.sort(key=lambda file: AUDIO_SUFFIXES.index(file.suffix.lower()), reverse=True)
-    return {unicodedata.normalize("NFC", file.stem): file for file in files}
+    files.sort(key=lambda file: known.index(file.suffix.lower()), reverse=True)
+    names = [(file.stem, file) for file in files] + [(file.name, file) for file in files]
+    return {unicodedata.normalize("NFC", name): file for name, file in names}

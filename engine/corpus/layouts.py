@@ -1,41 +1,63 @@
 """Reading a corpus in whichever layout it has, and checking every recording."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
-from hearwood.engine.corpus.audio import AudioFinder, measure_audio
+from hearwood.engine.corpus.discovery import lists_in
+from hearwood.engine.corpus.folders import list_folder
+from hearwood.engine.corpus.kaldi import list_kaldi
 from hearwood.engine.corpus.librispeech import list_librispeech
 from hearwood.engine.corpus.listing import Entry, Listing
-from hearwood.engine.corpus.problems import refuse_if_any
+from hearwood.engine.corpus.manifests import list_manifest
+from hearwood.engine.corpus.problems import Fault, Problem, errors_in, refuse_if_any
+from hearwood.engine.corpus.recordings import Recording, examine, utterance_of
 from hearwood.engine.corpus.sphinx import list_sphinx
+from hearwood.engine.corpus.spreadsheets import list_spreadsheet
 from hearwood.engine.corpus.utterance import Utterance
 from hearwood.engine.errors import InputError
-from hearwood.engine.textfiles import file_digest
+from hearwood.engine.progress import Progress
 
-LONGEST_MINUTES = 10
-_LAYOUTS = (list_sphinx, list_librispeech)
+_LAYOUTS = (list_sphinx, list_kaldi, list_librispeech, list_manifest, list_spreadsheet, list_folder)
 _READERS = 4
+_BATCH = 64
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A corpus's sound utterances in its own order, and all that is wrong with the others."""
+
+    layout: str
+    utterances: list[Utterance]
+    problems: list[Problem]
 
 
 def read_corpus(path: Path) -> list[Utterance]:
     """Return a corpus's utterances in its own order, or raise one InputError with all problems."""
+    survey = survey_corpus(path)
+    refuse_if_any(errors_in(survey.problems))
+    return survey.utterances
+
+
+def survey_corpus(path: Path, progress: Progress | None = None) -> Survey:
+    """Open every recording. Raises InputError only if the corpus cannot even be listed."""
     listing = _list(path)
-    problems = listing.problems
-    finder = AudioFinder()
-    first_seen: dict[str, Entry] = {}
-    entries, recordings = [], []
-    for entry in listing.entries:
-        if (first := first_seen.setdefault(entry.id, entry)) is not entry:
-            problems.append(f"{entry.line}: the id {entry.id} is repeated from {first.line}")
-        elif recording := finder.find(entry.audio):
-            entries.append(entry)
-            recordings.append(recording)
-        else:
-            problems.append(f"{entry.line}: no recording {entry.audio}.wav, .flac or the like")
-    with ThreadPoolExecutor(_READERS) as pool:
-        outcomes = list(pool.map(_examine, entries, recordings))
-    refuse_if_any(problems + [outcome for outcome in outcomes if isinstance(outcome, str)])
-    return [outcome for outcome in outcomes if isinstance(outcome, Utterance)]
+    found = _with_recordings(listing)
+    recordings = _examine_all(list(dict.fromkeys(file for _, file in found)), progress)
+    utterances = []
+    for entry, file in found:
+        try:
+            if isinstance(recording := recordings[file], str):
+                raise InputError(recording)
+            utterances.append(utterance_of(entry, recording))
+        except InputError as error:
+            listing.complain(f"{entry.line}: {error}", Fault.BAD_AUDIO)
+            continue
+        if recording.silent and entry.words:
+            listing.complain(str(file), Fault.SILENT_AUDIO)
+        if recording.cut_short:
+            listing.complain(str(file), Fault.CUT_AUDIO)
+    return Survey(listing.layout, utterances, list(dict.fromkeys(listing.problems)))
 
 
 def _list(path: Path) -> Listing:
@@ -48,26 +70,49 @@ def _list(path: Path) -> Listing:
     for layout in _LAYOUTS:
         if listing := layout(path):
             return listing
-    if lists := sorted([*path.glob("*.fileids"), *path.glob("etc/*.fileids")]):
+    if lists := lists_in(path):
+        if len(lists) == 1:
+            return _list(lists[0])
         names = ", ".join(str(file.relative_to(path)) for file in lists)
         raise InputError(f"{path}: choose one of the lists in this folder: {names}")
     raise InputError(
-        f"{path}: not a corpus in a known layout; give SphinxTrain's .fileids file, "
-        "or a folder with LibriSpeech's *.trans.txt files"
+        f"{path}: not a corpus in a known layout; give a folder of recordings that each have a "
+        ".txt file of the same name, a CSV file with the columns path and text, or a corpus "
+        "from Kaldi, SphinxTrain, LibriSpeech, Common Voice, NeMo or Lhotse"
     )
 
 
-def _examine(entry: Entry, recording: Path) -> Utterance | str:
-    """Return the utterance, or what is wrong with its recording."""
+def _with_recordings(listing: Listing) -> list[tuple[Entry, Path]]:
+    first_seen: dict[str, Entry] = {}
+    found = []
+    for entry in listing.entries:
+        if (first := first_seen.setdefault(entry.id, entry)) is not entry:
+            text = f"{entry.line}: the id {entry.id} is repeated from {first.line}"
+            listing.complain(text, Fault.REPEATED_ID)
+        elif recording := listing.finder.find(entry.audio):
+            found.append((entry, recording))
+        else:
+            kinds = "" if entry.audio.suffix else ".wav, .flac or the like"
+            text = f"{entry.line}: no recording {entry.audio}{kinds}"
+            listing.complain(text, Fault.MISSING_AUDIO)
+    return found
+
+
+def _examine_all(files: list[Path], progress: Progress | None) -> dict[Path, Recording | str]:
+    batches = [files[start : start + _BATCH] for start in range(0, len(files), _BATCH)]
+    outcomes: dict[Path, Recording | str] = {}
+    pool = ThreadPoolExecutor(_READERS)
     try:
-        seconds, rate = measure_audio(recording)
-        if seconds > LONGEST_MINUTES * 60:
-            raise InputError(
-                f"{recording}: {seconds / 60:.1f} minutes long, past the limit of "
-                f"{LONGEST_MINUTES} for an utterance; cut it into sentences"
-            )
-        digest = file_digest(recording)
+        tasks = [pool.submit(lambda b: {x: _outcome(x) for x in b}, each) for each in batches]
+        for task in (progress or Progress()).steps(tasks):
+            outcomes |= task.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return outcomes
+
+
+def _outcome(file: Path) -> Recording | str:
+    try:
+        return examine(file)
     except InputError as error:
-        return f"{entry.line}: {error}"
-    speaker = entry.speaker or entry.id
-    return Utterance(entry.id, speaker, recording, entry.words, seconds, rate, digest)
+        return str(error)

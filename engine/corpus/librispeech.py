@@ -1,33 +1,27 @@
 """LibriSpeech's layout: `*.trans.txt` files of `id words` lines, each beside its recordings."""
 
-import glob
 import re
 from pathlib import Path
 
+from hearwood.engine.corpus.discovery import files_under
 from hearwood.engine.corpus.listing import Entry, Listing
-from hearwood.engine.corpus.marks import is_filler
+from hearwood.engine.corpus.marks import spoken_words
 
-_TRANSCRIPT = "*.[Tt][Rr][Aa][Nn][Ss].[Tt][Xx][Tt]"
 _SPEAKER_CHAPTER_NUMBER = re.compile(r"([^-]+)-[^-]+-\d+")
 
 
 def list_librispeech(path: Path) -> Listing | None:
     """List a folder, or one transcript file. Returns None for any other layout."""
-    transcripts = [path] if path.match(_TRANSCRIPT) else _transcripts_under(path)
+    files = files_under(path) if path.is_dir() else [path]
+    transcripts = sorted(file for file in files if file.name.lower().endswith(".trans.txt"))
     if not transcripts:
         return None
-    listing = Listing()
+    listing = Listing("LibriSpeech folder")
     for transcript in transcripts:
         for line in listing.lines_of(transcript, required=True):
-            name, *tokens = line.text.split()
+            name = line.text.split(maxsplit=1)[0]
             parts = _SPEAKER_CHAPTER_NUMBER.fullmatch(name)
-            words = tuple(token for token in tokens if not is_filler(token))
+            words = spoken_words(line.text[len(name) :])
             speaker = parts[1] if parts else None
             listing.entries.append(Entry(name, speaker, transcript.parent / name, words, line))
     return listing
-
-
-def _transcripts_under(folder: Path) -> list[Path]:
-    # Unlike Path.rglob, this follows linked folders and skips hidden files.
-    names = glob.glob(f"**/{_TRANSCRIPT}", root_dir=folder, recursive=True)  # noqa: PTH207
-    return sorted(folder / name for name in names)

@@ -1,11 +1,17 @@
 """What a layout says of a corpus before any recording is opened."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hearwood.engine.corpus.audio import AudioFinder
+from hearwood.engine.corpus.problems import Fault, Problem
 from hearwood.engine.errors import InputError
 from hearwood.engine.textfiles import read_text
+
+LONGEST_LINE = 1_000_000
+_AUDIO_FOLDERS = ("clips", "wav", "wavs", "audio")
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,35 +26,77 @@ class Line:
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """One listed utterance. `audio` may lack its extension; `speaker` is None when unknown."""
+    """One listed utterance. `audio` may lack its extension; `speaker` is None when unknown.
+
+    A `span` that ends at infinity runs to the end of the recording.
+    """
 
     id: str
     speaker: str | None
     audio: Path
     words: tuple[str, ...]
     line: Line
+    span: tuple[float, float] | None = None
+    channel: int | None = None
 
 
 @dataclass
 class Listing:
+    """`layout` says in a few words how the corpus was understood."""
+
+    layout: str
     entries: list[Entry] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    finder: AudioFinder = field(default_factory=AudioFinder)
+    _last_base: Path | None = None
+
+    def complain(self, text: str, fault: Fault = Fault.BAD_TRANSCRIPT) -> None:
+        self.problems.append(Problem(fault, text))
 
     def lines_of(self, path: Path, required: bool = False) -> list[Line]:
         """Return a file's lines that hold text. A file that cannot be read is one more problem."""
         try:
             lines = list(filled_lines(path))
         except InputError as error:
-            self.problems.append(str(error))
+            self.complain(str(error))
             return []
         if required and not lines:
-            self.problems.append(f"{path}: the file is empty")
+            self.complain(f"{path}: the file is empty")
         return lines
 
+    def locate(self, written: str, folder: Path) -> Path:
+        """Return the recording that a list in `folder` names.
 
-def filled_lines(path: Path) -> Iterator[Line]:
-    """Yield the lines that are not blank, stripped."""
+        Toolkits write paths from wherever they ran, which is usually a folder above the list.
+        """
+        name = written.strip().replace("\\", "/")
+        # One list has one base, even where a second folder holds files of the same names.
+        if self._last_base and (found := self.finder.find(self._last_base / name)):
+            return found
+        folder = folder.absolute()
+        for base in (folder, *(folder / each for each in _AUDIO_FOLDERS), *folder.parents):
+            if found := self.finder.find(base / name):
+                self._last_base = base
+                return found
+        return (self._last_base or folder) / name
+
+
+def filled_lines(path: Path, padding: str | None = None) -> Iterator[Line]:
+    """Yield the lines that are not blank, stripped of `padding` or else of all white space."""
     for number, raw in enumerate(read_text(path).split("\n"), 1):
+        if len(raw) > LONGEST_LINE:
+            raise InputError(f"{path}, line {number}: longer than {LONGEST_LINE:,} characters")
         # Files that were joined end to end keep their byte-order marks.
-        if text := raw.lstrip("\ufeff").strip():
+        if (text := raw.lstrip("\ufeff").strip(padding)) and not text.isspace():
             yield Line(path, number, text)
+
+
+def seconds_of(written: object) -> float:
+    """Read a time in seconds, with a point or a comma. Raises ValueError."""
+    try:
+        seconds = float(str(written).replace(",", "."))
+    except ValueError:
+        seconds = math.nan
+    if not math.isfinite(seconds):
+        raise ValueError(f"{written!r} is not a time in seconds")
+    return seconds

@@ -14,3 +14,8 @@ def is_filler(token: str) -> bool:
 def without_variant(token: str) -> str:
     """Turn READ(2) into READ."""
     return _VARIANT.sub("", token) if token.endswith(")") else token
+
+
+def spoken_words(text: str) -> tuple[str, ...]:
+    """Return a transcript's words, without its tags."""
+    return tuple(token for token in text.split() if token[0] not in "<[+!" or not is_filler(token))

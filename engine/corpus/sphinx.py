@@ -3,27 +3,26 @@
 import re
 import unicodedata
 from collections import defaultdict, deque
-from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from hearwood.engine.corpus.audio import AUDIO_SUFFIXES
 from hearwood.engine.corpus.listing import Entry, Line, Listing
 from hearwood.engine.corpus.marks import is_filler, without_variant
-from hearwood.engine.corpus.problems import refuse_if_any
+from hearwood.engine.corpus.naming import NOT_A_SPEAKER, short_names
+from hearwood.engine.corpus.problems import errors_in, refuse_if_any
 from hearwood.engine.errors import InputError
 from hearwood.engine.textfiles import fold
 
 # A number in brackets straight after a word is a pronunciation variant, not an id.
 _LABELLED = re.compile(r"(?P<text>.*?)(?:(?<![^\s>])|(?!\(\d+\)))\(\s*(?P<id>[^()]+?)\s*\)")
 _SEGMENT = re.compile(r"\S+\s+\d+\s+-?\d+\s+\S+")
-_NOT_A_SPEAKER = re.compile(r"|(.*[_-])?(train(ing)?|test(ing)?|dev|eval|audio|wavs?|clips)", re.I)
 
 
 def list_sphinx(path: Path) -> Listing | None:
     """List the corpus of a .fileids or .transcription file. Returns None for any other layout."""
     if path.suffix not in (".fileids", ".transcription"):
         return None
-    listing = Listing()
+    listing = Listing("SphinxTrain list")
     listed = listing.lines_of(path.with_suffix(".fileids"), required=True)
     transcripts = listing.lines_of(path.with_suffix(".transcription"), required=True)
     fillers = {
@@ -33,22 +32,24 @@ def list_sphinx(path: Path) -> Listing | None:
     }
     recordings = path.parent.resolve().parent / "wav"
     if not recordings.is_dir():
-        listing.problems.append(f"{recordings}: no such folder; the recordings should be in it")
-    refuse_if_any(listing.problems)
+        listing.complain(f"{recordings}: no such folder; the recordings should be in it")
+    refuse_if_any(errors_in(listing.problems))
     if all(_SEGMENT.fullmatch(line.text) for line in listed):
         raise InputError(f"{listed[0]}: frame ranges are not read; list one whole file a line")
 
     if sum(bool(_LABELLED.fullmatch(line.text)) for line in transcripts) > len(transcripts) / 2:
-        texts = _match_by_id(listed, transcripts, listing.problems)
+        texts = _match_by_id(listed, transcripts, listing)
     else:
-        texts = _match_by_position(listed, transcripts, listing.problems)
+        texts = _match_by_position(listed, transcripts)
     fileids = [_as_path(line.text) for line in listed]
-    ids = _short_names(fileids)
-    speakers = _short_names(fileid.parent for fileid in fileids)
+    ids = short_names(fileids)
+    speakers = short_names(fileid.parent for fileid in fileids)
     for line, fileid, text in zip(listed, fileids, texts, strict=True):
+        if text is None:
+            continue
         tokens = map(without_variant, text.replace("<s>", " ").replace("</s>", " ").split())
         words = tuple(word for word in tokens if not is_filler(word) and fold(word) not in fillers)
-        speaker = None if _NOT_A_SPEAKER.fullmatch(fileid.parent.name) else speakers[fileid.parent]
+        speaker = None if NOT_A_SPEAKER.fullmatch(fileid.parent.name) else speakers[fileid.parent]
         listing.entries.append(Entry(ids[fileid], speaker, recordings / fileid, words, line))
     return listing
 
@@ -64,34 +65,27 @@ def _as_path(fileid: str) -> PurePosixPath:
     return path.with_suffix("") if path.suffix.lower() in AUDIO_SUFFIXES else path
 
 
-def _short_names(paths: Iterable[PurePosixPath]) -> dict[PurePosixPath, str]:
-    """Name paths by their last parts if those tell them apart. Names hold no spaces."""
-    distinct = set(paths)
-    short = len({path.name for path in distinct}) == len(distinct)
-    return {path: "_".join((path.name if short else str(path)).split()) for path in distinct}
-
-
-def _match_by_id(listed: list[Line], transcripts: list[Line], problems: list[str]) -> list[str]:
-    """Return each fileid's text. Lines that share an id are taken in order."""
+def _match_by_id(listed: list[Line], transcripts: list[Line], listing: Listing) -> list[str | None]:
+    """Return each fileid's text, if it has one. Lines that share an id are taken in order."""
     waiting: dict[str, deque[tuple[Line, str]]] = defaultdict(deque)
     for line in transcripts:
         if parts := _LABELLED.fullmatch(line.text):
             waiting[_key(parts["id"])].append((line, parts["text"]))
         else:
-            problems.append(f"{line}: unlike the other lines, it does not end in an (id)")
-    texts = []
+            listing.complain(f"{line}: unlike the other lines, it does not end in an (id)")
+    texts: list[str | None] = []
     for line in listed:
         fileid = PurePosixPath(_key(line.text))
         if found := waiting[str(fileid)] or waiting[fileid.name]:
             texts.append(found.popleft()[1])
         else:
-            texts.append("")
-            problems.append(f"{line}: {line.text} has no line in {transcripts[0].path.name}")
-    problems.extend(
-        f"{line}: ({name}) is repeated, or is not listed in {listed[0].path.name}"
-        for name, unused in waiting.items()
-        for line, _ in unused
-    )
+            texts.append(None)
+            listing.complain(f"{line}: {line.text} has no line in {transcripts[0].path.name}")
+    for name, unused in waiting.items():
+        for line, _ in unused:
+            listing.complain(
+                f"{line}: ({name}) is repeated, or is not listed in {listed[0].path.name}"
+            )
     return texts
 
 
@@ -99,14 +93,11 @@ def _key(fileid: str) -> str:
     return unicodedata.normalize("NFC", str(_as_path(fileid)))
 
 
-def _match_by_position(
-    listed: list[Line], transcripts: list[Line], problems: list[str]
-) -> list[str]:
+def _match_by_position(listed: list[Line], transcripts: list[Line]) -> list[str | None]:
     if len(transcripts) == len(listed):
         return [line.text for line in transcripts]
     fileids = listed[0].path
-    problems.append(
+    raise InputError(
         f"{fileids.with_suffix('.transcription')}: {len(transcripts):,} transcripts for the "
         f"{len(listed):,} recordings in {fileids.name}; write <s> </s> for one without words"
     )
-    return [""] * len(listed)

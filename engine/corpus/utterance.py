@@ -1,4 +1,4 @@
-"""One recording and its transcript."""
+"""One stretch of speech and its transcript."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +8,9 @@ from pathlib import Path
 class Utterance:
     """`id` is unique within its own corpus only. An unknown speaker takes the utterance's id.
 
-    `words` are as written, without sentence marks and fillers. `rate` is the file's sample rate,
-    and `digest` a hash of its contents.
+    `words` are as written, without sentence marks and fillers. `rate` is the file's sample rate.
+    `span` gives the start and end in seconds, and `channel` counts from 0; without them it is the
+    whole file, with its channels averaged. `digest` is a hash of the file, span and channel.
     """
 
     id: str
@@ -19,3 +20,5 @@ class Utterance:
     seconds: float
     rate: int
     digest: str
+    span: tuple[float, float] | None = None
+    channel: int | None = None

@@ -1,0 +1,74 @@
+"""Finding the parts of a corpus in a folder, by their names and without reading any audio."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from hearwood.engine.formats.names import ending
+
+MANIFESTS, SPREADSHEETS = ("json", "jsonl", "ndjson"), ("csv", "tsv")
+_HOMES = ("", "etc", "data", "manifests")
+_SPLITS = {
+    "train": re.compile(r"(?<![a-z])train(ing)?(?![a-z])", re.I),
+    "dev": re.compile(r"(?<![a-z])(dev|devel|development|val|valid|validation)(?![a-z])", re.I),
+    "test": re.compile(r"(?<![a-z])(test|testing|eval|evaluation)(?![a-z])", re.I),
+}
+_LEXICON = re.compile(r"(.*\.(dic|dict|lex)|.*(lexicon|cmudict).*\.txt)(\.gz|\.bz2|\.xz)?", re.I)
+_ARPA = re.compile(r".*\.(arpa|lm)(\.gz|\.bz2|\.xz)?", re.I)
+
+
+def lists_in(folder: Path) -> list[Path]:
+    """Return the files and Kaldi folders here that each list a corpus."""
+    return [
+        path
+        for path in _nearby(folder)
+        if path.suffix == ".fileids"
+        or ending(path) in SPREADSHEETS
+        or (ending(path) in MANIFESTS and "recordings" not in path.name)
+        or (not path.suffix and (path / "wav.scp").is_file())
+    ]
+
+
+def splits_in(folder: Path) -> dict[str, Path]:
+    """Return the lists or folders named as train, dev and test, if there is one for training."""
+    for candidates in (lists_in(folder), [each for each in _nearby(folder) if each.is_dir()]):
+        found = {}
+        for split, pattern in _SPLITS.items():
+            if named := [each for each in candidates if pattern.search(each.name)]:
+                found[split] = min(named, key=lambda each: (len(each.name), each))
+        if "train" in found and len(set(found.values())) == len(found):
+            return found
+    return {}
+
+
+def is_lexicon(path: Path) -> bool:
+    return _LEXICON.fullmatch(path.name) is not None
+
+
+def is_arpa(path: Path) -> bool:
+    return _ARPA.fullmatch(path.name) is not None
+
+
+def companions_in(folder: Path) -> tuple[Path | None, Path | None]:
+    """Return the lexicon and the ARPA model that come with a corpus, where there is just one."""
+    nearby = _nearby(folder)
+    lexicons, models = ([x for x in nearby if fits(x)] for fits in (is_lexicon, is_arpa))
+    return (lexicons[0] if len(lexicons) == 1 else None), (models[0] if len(models) == 1 else None)
+
+
+def files_under(folder: Path) -> Iterator[Path]:
+    """Yield the files at any depth, in order. Links are followed once; hidden files are not."""
+    seen = set()
+    for home, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(home)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        parent = Path(home)
+        yield from (parent / name for name in sorted(names) if not name.startswith("."))
+
+
+def _nearby(folder: Path) -> list[Path]:
+    return sorted(path for home in _HOMES for path in (folder / home).glob("[!.]*"))

@@ -1,0 +1,120 @@
+"""Kaldi's data folders: `text` and `wav.scp`, perhaps with `segments` and `utt2spk`."""
+
+import math
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from hearwood.engine.corpus.listing import Entry, Line, Listing, seconds_of
+from hearwood.engine.corpus.marks import spoken_words
+from hearwood.engine.corpus.pipes import file_of_command
+from hearwood.engine.corpus.problems import Fault, errors_in, refuse_if_any
+from hearwood.engine.corpus.utterance import Utterance
+from hearwood.engine.errors import InputError
+
+_FILES = ("text", "wav.scp", "segments", "utt2spk")
+
+# Each id's line, whose text is what follows the id.
+_Table = dict[str, Line]
+
+
+def list_kaldi(path: Path) -> Listing | None:
+    """List a data folder, given itself or one of its files. Returns None for any other layout."""
+    folder = path.parent if path.name in _FILES and path.is_file() else path
+    if not (folder / "wav.scp").is_file():
+        return None
+    listing = Listing("Kaldi data folder")
+    lines = {
+        name: listing.lines_of(folder / name, required=True)
+        for name in _FILES
+        if name in _FILES[:2] or (folder / name).exists()
+    }
+    refuse_if_any(errors_in(listing.problems))
+    texts, sources, segments, speakers = (_table(lines.get(x, []), listing) for x in _FILES)
+    places = segments or sources
+    for name, line in texts.items():
+        if name not in places:
+            home = "segments" if segments else "wav.scp"
+            listing.complain(f"{line}: {name} has no line in {home}", Fault.MISSING_AUDIO)
+            continue
+        blamed, span = places[name], None
+        try:
+            if segments:
+                recording, span = _segment(blamed.text)
+                if recording not in sources:
+                    raise ValueError(f"{recording} has no line in wav.scp")
+                blamed = sources[recording]
+            file, channel = _source(blamed.text)
+        except ValueError as error:
+            listing.complain(f"{blamed}: {error}", Fault.BAD_AUDIO)
+            continue
+        speaker = speakers[name].text if name in speakers else None
+        audio, words = listing.locate(file, folder), spoken_words(line.text)
+        listing.entries.append(Entry(name, speaker, audio, words, places[name], span, channel))
+    for name, line in places.items():
+        if name not in texts:
+            listing.complain(f"{line}: {name} has no line in text", Fault.NO_TRANSCRIPT)
+    return listing
+
+
+def write_kaldi(utterances: Sequence[Utterance], folder: Path) -> None:
+    """Write a new data folder whose wav.scp points at the recordings where they are."""
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder}: it exists already; name a new or empty folder")
+    # Kaldi needs utterances to sort as their speakers do.
+    order = [each.speaker for each in sorted(utterances, key=lambda each: each.id)]
+    prefixed, spans = order != sorted(order), any(each.span for each in utterances)
+    tables: dict[str, dict[str, str]] = defaultdict(dict)
+    recordings: dict[tuple[Path, int | None], str] = {}
+    spoken_by = defaultdict(list)
+    for each in utterances:
+        name = recording = f"{each.speaker}-{each.id}" if prefixed else each.id
+        if spans:
+            recording = recordings.setdefault((each.audio, each.channel), name)
+            start, end = each.span or (0, each.seconds)
+            tables["segments"][name] = f"{recording} {round(start, 6)} {round(end, 6)}"
+        tables["wav.scp"][recording] = _decoder_of(each)
+        tables["text"][name], tables["utt2spk"][name] = " ".join(each.words), each.speaker
+        spoken_by[each.speaker].append(name)
+    tables["spk2utt"] = {speaker: " ".join(sorted(names)) for speaker, names in spoken_by.items()}
+    folder.mkdir(parents=True, exist_ok=True)
+    for file, table in tables.items():
+        rows = "".join(f"{key} {table[key]}\n" for key in sorted(table))
+        (folder / file).write_text(rows, "utf-8", newline="\n")
+
+
+def _table(lines: list[Line], listing: Listing) -> _Table:
+    table: _Table = {}
+    for line in lines:
+        name, *rest = line.text.split(maxsplit=1)
+        if name in table:
+            text = f"{line}: the id {name} is repeated from line {table[name].number}"
+            listing.complain(text, Fault.REPEATED_ID)
+        else:
+            table[name] = Line(line.path, line.number, "".join(rest))
+    return table
+
+
+def _segment(text: str) -> tuple[str, tuple[float, float]]:
+    fields = text.split()
+    if len(fields) != 3:
+        raise ValueError("expected an utterance, a recording, a start and an end")
+    start, end = map(seconds_of, fields[1:])
+    return fields[0], (start, math.inf if end == -1 else end)
+
+
+def _source(text: str) -> tuple[str, int | None]:
+    if text.endswith("|"):
+        return file_of_command(text)
+    if not text or re.search(r"\.ark:\d+$", text):
+        raise ValueError("expected an audio file; Kaldi's archives are not read")
+    return text.strip("\"'"), None
+
+
+def _decoder_of(utterance: Utterance) -> str:
+    """Kaldi itself reads only 16-bit WAV, so SoX stands before every file."""
+    pick = "" if utterance.channel is None else f" remix {utterance.channel + 1}"
+    file = shlex.quote(str(utterance.audio.absolute()))
+    return f"sox {file} -t wav -e signed -b 16 -c 1 -{pick} |"

@@ -1,0 +1,89 @@
+"""Opening a corpus's recordings to see what they hold."""
+
+import hashlib
+import math
+import re
+import time
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import count
+from pathlib import Path
+
+from hearwood.engine.corpus.audio import checked_length, opened
+from hearwood.engine.corpus.listing import Entry
+from hearwood.engine.corpus.utterance import Utterance
+from hearwood.engine.errors import InputError
+from hearwood.engine.textfiles import file_digest
+
+LONGEST_MINUTES = 10
+# Kaldi lets a segment overshoot its recording by as much.
+_OVERSHOOT_SECONDS = 0.5
+_SILENT_PEAK = 10 ** (-66 / 20)
+_BLOCK = 4096
+# File systems keep coarse times, so a file this fresh could change again and keep its stamp.
+_SETTLED_SECONDS = 3
+# How libsndfile logs a WAV file that lacks its end. Streamed ones claim 2 GB or more.
+_SHORTFALL = re.compile(r"^data : (\d{1,9}) \(should be (\d+)\)", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    path: Path
+    seconds: float
+    rate: int
+    channels: int
+    digest: str
+    silent: bool
+    cut_short: bool
+
+
+def examine(path: Path) -> Recording:
+    """Describe a recording. This process opens it again only if the file has changed."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    settled = time.time() - max(status.st_mtime, status.st_ctime) > _SETTLED_SECONDS
+    return _remembered(path, stamp) if settled else _examine(path)
+
+
+def utterance_of(entry: Entry, recording: Recording) -> Utterance:
+    """Join what is listed to what was found, or raise InputError if they do not fit."""
+    path, whole = recording.path, recording.seconds
+    span, channel, digest = entry.span, entry.channel, recording.digest
+    if span:
+        start, end = span
+        if not 0 <= start < min(end, whole) or whole + _OVERSHOOT_SECONDS < end < math.inf:
+            raise InputError(f"{path}: has no part from {start:g} to {end:g} s in its {whole:g} s")
+        span = (start, min(end, whole)) if start or end < whole else None
+    if channel is not None and not 0 <= channel < recording.channels:
+        raise InputError(f"{path}: has no channel {channel + 1}, only {recording.channels}")
+    if recording.channels == 1:
+        channel = None
+    seconds = span[1] - span[0] if span else whole
+    if seconds > LONGEST_MINUTES * 60:
+        raise InputError(
+            f"{path}: {seconds / 60:.1f} minutes long, past the limit of "
+            f"{LONGEST_MINUTES} for an utterance; cut it into sentences"
+        )
+    if span or channel is not None:
+        digest = hashlib.sha256(f"{digest} {span} {channel}".encode()).hexdigest()
+    speaker, rate = entry.speaker or entry.id, recording.rate
+    return Utterance(entry.id, speaker, path, entry.words, seconds, rate, digest, span, channel)
+
+
+@lru_cache(maxsize=2**18)
+def _remembered(path: Path, stamp: tuple[int, ...]) -> Recording:
+    return _examine(path)
+
+
+def _examine(path: Path) -> Recording:
+    with opened(path) as sound:
+        # Speech ends the search within a block or two; only silence is read to its end.
+        blocks = (sound.read(_BLOCK, dtype="float32") for _ in count())
+        heard = next(x for x in blocks if not len(x) or abs(x).max() > _SILENT_PEAK)
+        sizes = _SHORTFALL.search(sound.extra_info)
+        cut_short = bool(sizes and int(sizes[1]) > int(sizes[2]) + _BLOCK)
+        seconds, rate, channels = checked_length(sound, path), sound.samplerate, sound.channels
+    return Recording(path, seconds, rate, channels, file_digest(path), not len(heard), cut_short)
