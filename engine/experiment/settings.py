@@ -30,7 +30,12 @@ Method = Annotated[
 
 class CorpusSettings(Section):
     train: Location = Field(title="Training set", description="The speech to learn from.")
-    test: Location = Field(title="Test set", description="Scored, and never used for tuning.")
+    test: Location | None = Field(
+        None,
+        title="Test set",
+        description="Scored, and never used for tuning. Without it, some speakers are held out, "
+        "the same ones for every seed.",
+    )
     dev: Location | None = Field(
         None,
         title="Dev set",
@@ -40,6 +45,12 @@ class CorpusSettings(Section):
         None,
         title="Lexicon",
         description="A word and its phones on each line. Without it, words are spelled as letters.",
+    )
+    skip_faulty: bool = Field(
+        False,
+        title="Leave out faulty utterances",
+        description="Go on without those whose recording or transcript is missing or damaged, "
+        "instead of refusing to start.",
     )
 
 
