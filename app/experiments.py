@@ -1,15 +1,23 @@
-"""Running an experiment in the foreground."""
+"""Running an experiment of any kind in the foreground."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from hearwood.engine.experiment.inputs import read_inputs
+from hearwood.engine.experiment.kinds import load_settings, parse_settings
 from hearwood.engine.experiment.report import HYPOTHESES, RECOGNISER
-from hearwood.engine.experiment.requests import register
-from hearwood.engine.experiment.settings import load_experiment, parse_experiment
-from hearwood.storage.runs import Run, Status
+from hearwood.engine.experiment.requests import Checked, check_runs, register
+from hearwood.engine.experiment.texts import LANGUAGE_MODEL
+from hearwood.engine.imported.stored import SYSTEM
+from hearwood.storage.runs import Kind, Run, Status
 from hearwood.storage.workspace import Workspace
+
+# The first of each kind's files is the one that its result names.
+_FILES = {
+    Kind.ACOUSTIC: (HYPOTHESES, RECOGNISER),
+    Kind.LANGUAGE: (LANGUAGE_MODEL,),
+    Kind.IMPORTED: (HYPOTHESES, SYSTEM),
+}
 
 
 def run(
@@ -20,23 +28,38 @@ def run(
 ) -> Run:
     """Run an experiment, given its TOML file or the same settings as a dict.
 
-    It picks up where the same experiment stopped. `watch` sees the record as it changes.
+    It picks up where the same experiment stopped. `watch` sees the record as it changes. Imported
+    systems that are not combined make a run each, and the first is returned.
     """
-    if isinstance(experiment, Mapping):
-        inputs = read_inputs(parse_experiment(experiment))
-    else:
-        inputs = read_inputs(load_experiment(experiment))
+    return run_all(experiment, workspace, jobs, watch)[0]
+
+
+def run_all(
+    experiment: str | Path | Mapping[str, Any],
+    workspace: str | Path | None,
+    jobs: int | None,
+    watch: Callable[[Run], None],
+) -> list[Run]:
+    settings = (
+        parse_settings(experiment) if isinstance(experiment, Mapping) else load_settings(experiment)
+    )
     opened = Workspace(workspace)
-    record = opened.runs.get(register(opened, inputs, Status.INTERRUPTED))
-    if _is_complete(record, opened.run_folder(record.id)):
+    return [_finish(opened, inputs, jobs, watch) for inputs in check_runs(opened, settings)]
+
+
+def _finish(
+    workspace: Workspace, inputs: Checked, jobs: int | None, watch: Callable[[Run], None]
+) -> Run:
+    record = workspace.runs.get(register(workspace, inputs, Status.INTERRUPTED))
+    if _is_complete(record, workspace.run_folder(record.id)):
         return record
     from hearwood.engine.experiment.runner import execute  # Numba loads only for real work.
 
-    opened.runs.update(record.id, cancelling=False)
-    return execute(opened, record.id, lambda: inputs, jobs, watch)
+    workspace.runs.update(record.id, cancelling=False)
+    return execute(workspace, record.id, lambda: inputs, jobs, watch)
 
 
 def _is_complete(record: Run, folder: Path) -> bool:
-    here = record.result is not None and record.result["hypotheses"] == str(folder / HYPOTHESES)
-    whole = (folder / HYPOTHESES).is_file() and (folder / RECOGNISER).is_file()
-    return record.status is Status.FINISHED and here and whole
+    files = [folder / name for name in _FILES[record.kind]]
+    here = str(files[0]) in (record.result or {}).values()
+    return record.status is Status.FINISHED and here and all(map(Path.is_file, files))

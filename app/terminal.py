@@ -2,8 +2,9 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -11,7 +12,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 
 from hearwood.engine.experiment.report import COMBINATIONS, SET_ASIDE, SPLITS
-from hearwood.storage.runs import Run
+from hearwood.storage.runs import Kind, Run
 
 
 def _progress_bar() -> Progress:
@@ -57,13 +58,52 @@ def live_progress() -> Iterator[Callable[[Run], None]]:
         yield watch
 
 
-def print_run(run: Run, as_json: bool) -> None:
-    """Print a finished run."""
+def print_runs(runs: Sequence[Run], as_json: bool) -> None:
+    """Print the finished runs of one experiment. Only imported systems make more than one."""
     if as_json:
-        shown = {"run": run.id, "name": run.name, "rounds": run.rounds, "result": run.result}
-        print(json.dumps(shown, indent=1))
+        shown = [_as_json(run) for run in runs]
+        print(json.dumps(shown[0] if len(runs) == 1 else {"runs": shown}, indent=1))
         return
     console = Console(markup=False, highlight=False, emoji=False)
+    printers = {Kind.LANGUAGE: _print_language, Kind.IMPORTED: _print_imported}
+    for run in runs:
+        printers.get(run.kind, _print_acoustic)(console, run)
+
+
+def _as_json(run: Run) -> dict[str, Any]:
+    shown = {"run": run.id, "kind": run.kind, "name": run.name, "rounds": run.rounds}
+    curves = {key: run.figures[key] for key in ("trees", "sizes") if key in run.figures}
+    return shown | curves | {"result": run.result}
+
+
+def _print_language(console: Console, run: Run) -> None:
+    result = run.result or {}
+    text = "test" if result["measured_on"] == "test" else "held-out"
+    console.print(f"{run.name} (run {run.id}): perplexity of {text} text", style="bold")
+    table = Table(box=box.SIMPLE_HEAD)
+    for label in ("Training words", "Kneser-Ney", f"{result['trees']} trees"):
+        table.add_column(label, justify="right")
+    for row in run.figures["sizes"]:
+        figures = (f"{row[key]:.1f}" if row[key] else "–" for key in ("kneser_ney", "perplexity"))
+        table.add_row(f"{row['words']:,}", *figures)
+    console.print(table)
+    if whole := result.get("test"):
+        line = "The whole test text: {perplexity:.2f} on {tokens:,} tokens, {oov:,} unknown."
+        console.print(line.format(**whole), style="bold")
+    console.print(f"Model: {result['model']}", soft_wrap=True)
+
+
+def _print_imported(console: Console, run: Run) -> None:
+    result = run.result or {}
+    rate = "CER" if result["unit"] == "character" else "WER"
+    console.print(f"{run.name} (run {run.id}): {rate} {result['wer']:.2f}%", style="bold")
+    counts = "{sub:,} substituted, {del:,} deleted and {ins:,} inserted, of {words:,} {unit}s"
+    console.print(f"{counts.format(**result)} ({result['normalisation']}).", soft_wrap=True)
+    for line in (*result["notes"], f"Hypotheses: {result['hypotheses']}"):
+        console.print(line, soft_wrap=True)
+
+
+def _print_acoustic(console: Console, run: Run) -> None:
     console.print(f"{run.name} (run {run.id}): WER in percent", style="bold")
     table = Table("Set", box=box.SIMPLE_HEAD)
     for label in ("Round", *COMBINATIONS.values()):

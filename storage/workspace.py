@@ -1,6 +1,5 @@
 """The folder that holds a user's runs and everything computed for them."""
 
-import copy
 import shutil
 from collections import Counter
 from functools import cache, partial
@@ -43,13 +42,17 @@ class Workspace:
         self.engine_locks = {lane: locks / f"{lane}-engine.lock" for lane in Lane}
         self.engine_log = self.folder / "engine.log"
 
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        """Another process opens the folder for itself."""
+        return type(self), (self.folder,)
+
     def run_folder(self, run_id: str) -> Path:
         """Return the folder of a run's own files, such as its hypotheses."""
         return self.folder / "runs" / run_id
 
     def used_by(self, run_id: str) -> Self:
         """Return this workspace, with artefacts that record the run as one of their users."""
-        view = copy.copy(self)
+        view = type(self)(self.folder)
         view.artefacts = Artefacts(self.artefacts.folder, cache(partial(self._note_use, run_id)))
         return view
 

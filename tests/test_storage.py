@@ -100,3 +100,50 @@ def test_the_queue_is_first_come_first_served(tmp_path):
     assert runs.get("a").status is Status.CANCELLED
     runs.enqueue("a")
     assert (runs.next_queued().id, runs.get("a").cancelling) == ("b", False)
+
+
+def test_a_run_can_be_put_first_and_a_pause_holds_the_queue(tmp_path):
+    runs = Workspace(tmp_path).runs
+    for name in "ab":
+        runs.add(name, name, {}, Status.QUEUED)
+    runs.put_first("b")
+    runs.set_paused(True)
+    assert runs.next_queued() is None
+    runs.set_paused(False)
+    assert runs.next_queued().id == "b"
+
+
+def test_only_changed_runs_are_read_again(tmp_path):
+    runs = Workspace(tmp_path).runs
+    for name in "ab":
+        runs.add(name, name, {}, Status.FINISHED)
+    known = {run.id: run for run in runs.all()}
+    runs.add("a", "renamed", {}, Status.FINISHED)
+    b, a = runs.all(known)
+    assert b is known["b"]
+    assert a.name == "renamed"
+
+
+def test_deleting_frees_what_no_other_run_uses(tmp_path):
+    workspace = Workspace(tmp_path)
+    for name in "ab":
+        workspace.runs.add(name, name, {}, Status.FINISHED)
+        workspace.run_folder(name).mkdir(parents=True)
+        (workspace.run_folder(name) / "test.txt").write_text(name * 100)
+        for key in (name, "both"):
+            workspace.used_by(name).artefacts.obtain("kind", key, lambda: ARRAYS)
+
+    def files():
+        found = [*tmp_path.glob("artefacts/*/*"), *tmp_path.glob("runs/*/*")]
+        return {str(path.relative_to(tmp_path)): path.stat().st_size for path in found}
+
+    before, use = files(), workspace.disk_use()
+    assert (use.total, use.shared["a"]) == (sum(before.values()), before["artefacts/kind/both.h5"])
+    with pytest.raises(WorkspaceError, match="running"), workspace.runs.claimed("a"):
+        workspace.delete_run("a")
+    workspace.delete_run("..")
+    workspace.delete_run("a")
+    assert set(before) - set(files()) == {"artefacts/kind/a.h5", "runs/a/test.txt"}
+    assert use.total - sum(files().values()) == use.own["a"]
+    workspace.delete_run("b")
+    assert (files(), workspace.runs.all()) == ({}, [])

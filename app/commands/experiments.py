@@ -43,12 +43,12 @@ def run(
     jobs: JobsOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Run an experiment in the foreground, or pick it up where it stopped."""
+    """Run an experiment of any kind in the foreground, or pick it up where it stopped."""
     from hearwood import experiments, terminal
 
     with terminal.live_progress() as watch:
-        finished = experiments.run(experiment, workspace or context.obj, jobs, watch)
-    terminal.print_run(finished, as_json)
+        finished = experiments.run_all(experiment, workspace or context.obj, jobs, watch)
+    terminal.print_runs(finished, as_json)
 
 
 def _open_window(workspace: Path | None, experiment: Path | None) -> None:

@@ -1,4 +1,4 @@
-"""The background engine: it works through a workspace's queue, and leaves when that is empty."""
+"""The background engine: it works through a lane of the queue, and leaves when that is empty."""
 
 import sys
 import traceback
@@ -7,44 +7,47 @@ from contextlib import suppress
 from filelock import FileLock, Timeout
 
 from hearwood.engine.errors import InputError
-from hearwood.engine.experiment.inputs import Inputs, read_inputs
+from hearwood.engine.experiment.kinds import parse_settings
+from hearwood.engine.experiment.requests import Checked, check
 from hearwood.engine.experiment.runner import execute
-from hearwood.engine.experiment.settings import parse_experiment
 from hearwood.engine.progress import Cancelled
 from hearwood.storage.errors import WorkspaceError
-from hearwood.storage.runs import LOCK_PATIENCE_S, Lane, Run, Status
+from hearwood.storage.runs import LOCK_PATIENCE_S, Lane, Run
 from hearwood.storage.workspace import Workspace
 
 
-def serve(workspace: Workspace) -> None:
+def serve(workspace: Workspace, lane: Lane) -> None:
     """Run what is queued, unless another engine is at it."""
     # Looking again after letting go catches a run queued by someone who still saw the lock held.
     with suppress(Timeout):
-        while workspace.runs.next_queued():
-            with FileLock(workspace.engine_locks[Lane.TRAINING], timeout=LOCK_PATIENCE_S):
-                while run := workspace.runs.next_queued():
+        while workspace.runs.next_queued(lane):
+            with FileLock(workspace.engine_locks[lane], timeout=LOCK_PATIENCE_S):
+                while run := workspace.runs.next_queued(lane):
                     _attempt(workspace, run)
 
 
 def _attempt(workspace: Workspace, run: Run) -> None:
-    def read() -> Inputs:
-        inputs = read_inputs(parse_experiment(run.settings))
+    def read() -> Checked:
+        inputs = check(workspace, parse_settings(run.settings, run.kind))
         if inputs.run_id != run.id:
             raise InputError(
-                "The corpus, lexicon or language model has changed since this run was set up. "
+                "Its files have changed since this run was set up. "
                 "Start a new run from it; the stages that are unchanged will be reused."
             )
         return inputs
 
+    def held() -> bool:
+        return run.lane is Lane.TRAINING and workspace.runs.is_paused()
+
     try:
-        execute(workspace, run.id, read)
+        execute(workspace, run.id, read, held=held)
     except Cancelled:
         pass
     except Exception:
         traceback.print_exc()
-        if workspace.runs.get(run.id).status is Status.QUEUED:
+        if workspace.runs.next_queued(run.lane) == run:
             raise WorkspaceError(f"Run {run.id} cannot be started.") from None
 
 
 if __name__ == "__main__":
-    serve(Workspace(sys.argv[1]))
+    serve(Workspace(sys.argv[1]), Lane(sys.argv[2]))

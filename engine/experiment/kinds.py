@@ -1,18 +1,15 @@
 """The three kinds of experiment, and reading the settings of any of them."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from hearwood.engine.errors import InputError
-from hearwood.engine.experiment.schema import Location, Section
-from hearwood.engine.experiment.settings import Experiment, SettingsError, _explain
+from hearwood.engine.experiment.schema import Location, Section, parse_section, read_toml
+from hearwood.engine.experiment.settings import Experiment
 from hearwood.engine.forest.settings import ForestSettings
 from hearwood.engine.imported.settings import ImportedSystems
-from hearwood.engine.textfiles import read_text
 from hearwood.storage.runs import Kind
 
 
@@ -57,20 +54,9 @@ def as_settings(experiment: AnyExperiment) -> dict[str, Any]:
 def parse_settings(
     values: Mapping[str, Any], kind: str | None = None, source: Path | None = None
 ) -> AnyExperiment:
-    """Check settings. Paths are relative to the file `source`, or else to the current folder."""
-    model = MODELS[Kind(kind) if kind else kind_of(values)]
-    try:
-        return model.model_validate(values, context=source and source.absolute().parent)
-    except ValidationError as error:
-        problems = {".".join(map(str, each["loc"])): _explain(each) for each in error.errors()}
-        raise SettingsError(problems, source) from None
+    experiment: AnyExperiment = parse_section(MODELS[Kind(kind or kind_of(values))], values, source)
+    return experiment
 
 
 def load_settings(path: str | Path) -> AnyExperiment:
-    """Read the TOML file of any kind of experiment. A run without a name takes the file's."""
-    path = Path(path)
-    try:
-        values = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
-    return parse_settings({"name": path.stem, **values}, source=path)
+    return parse_settings(read_toml(Path(path)), source=Path(path))

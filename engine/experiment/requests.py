@@ -1,49 +1,132 @@
 """What the window asks of the engine. Nothing here loads Numba."""
 
+import re
 import subprocess
 import sys
+from collections.abc import Collection, Sequence
+from pathlib import Path
 
 from hearwood.engine.experiment.inputs import Inputs, read_inputs
-from hearwood.engine.experiment.settings import Experiment
-from hearwood.storage.runs import Lane, Status, is_held
+from hearwood.engine.experiment.kinds import (
+    AnyExperiment,
+    LanguageExperiment,
+    as_settings,
+    kind_of,
+    parse_settings,
+)
+from hearwood.engine.experiment.texts import Texts, read_texts
+from hearwood.engine.imported.settings import ImportedSystems
+from hearwood.engine.imported.systems import Systems, read_systems
+from hearwood.storage.errors import WorkspaceError
+from hearwood.storage.runs import Kind, Lane, Run, Status, is_held
 from hearwood.storage.workspace import Workspace
 
+Checked = Inputs | Texts | Systems
 
-def register(workspace: Workspace, inputs: Inputs, status: Status) -> str:
+
+def check(workspace: Workspace, experiment: AnyExperiment) -> Checked:
+    """Read one run's files. An InputError lists all problems, each line led by its setting."""
+    if isinstance(experiment, ImportedSystems):
+        return read_systems(workspace, experiment)
+    if isinstance(experiment, LanguageExperiment):
+        return read_texts(experiment)
+    return read_inputs(experiment)
+
+
+def check_runs(workspace: Workspace, experiment: AnyExperiment) -> Sequence[Checked]:
+    """Check every run that an experiment makes: imported systems may make one each."""
+    inputs = check(workspace, experiment)
+    parts = inputs.apart() if isinstance(inputs, Systems) else []
+    return [check(workspace, each) for each in parts] or [inputs]
+
+
+def register(workspace: Workspace, inputs: Checked, status: Status) -> str:
     """Record a run, unless the same experiment on the same data is there. Returns its id."""
     experiment = inputs.experiment
-    name = experiment.name or f"{experiment.corpus.train.stem}, {experiment.ensemble.method}"
-    workspace.runs.add(inputs.run_id, name, experiment.as_dict(), status)
+    name = _name_of(inputs) if isinstance(inputs, Inputs) else inputs.name
+    workspace.runs.add(inputs.run_id, name, as_settings(experiment), status, kind_of(experiment))
     return inputs.run_id
 
 
-def submit(workspace: Workspace, experiment: Experiment) -> str:
-    """Check an experiment's files, queue it and see that the engine runs. Returns the run's id.
-
-    It opens every recording, so a window calls it off its main thread.
-    """
-    run_id = register(workspace, read_inputs(experiment), Status.QUEUED)
-    resume(workspace, run_id)
+def submit(workspace: Workspace, experiment: AnyExperiment) -> str:
+    """Queue an experiment and see that the engine runs. Returns its first run."""
+    run_id = enqueue(workspace, experiment)
+    wake_engine(workspace)
     return run_id
 
 
-def resume(workspace: Workspace, run_id: str) -> None:
-    """Queue a run that stopped short. It goes on from its last finished stage."""
-    workspace.runs.enqueue(run_id)
+def enqueue(workspace: Workspace, experiment: AnyExperiment) -> str:
+    """Check an experiment and queue its runs. It opens every file, which can take long."""
+    ids = [register(workspace, each, Status.QUEUED) for each in check_runs(workspace, experiment)]
+    for run_id in ids:
+        workspace.runs.enqueue(run_id)
+    return ids[0]
+
+
+def resume(workspace: Workspace, *run_ids: str) -> None:
+    """Queue runs that stopped short. Each goes on from its last finished stage."""
+    for run_id in run_ids:
+        workspace.runs.enqueue(run_id)
     wake_engine(workspace)
 
 
+def extend(workspace: Workspace, run_id: str, total: int) -> str:
+    """Queue a run with `total` rounds or trees that goes on from this one, which stays as it is."""
+    run = workspace.runs.get(run_id)
+    if run.kind is Kind.LANGUAGE:
+        unit, change = "trees", {"trees": total}
+    else:
+        unit, change = "rounds", {"ensemble": run.settings["ensemble"] | {"rounds": total}}
+    stem = re.sub(rf", \d+ {unit}$", "", run.name)[:180]
+    settings = run.settings | change | {"name": f"{stem}, {total} {unit}"}
+    inputs = check(workspace, parse_settings(settings, run.kind))
+    longer = register(workspace, inputs, Status.INTERRUPTED)
+    workspace.share_artefacts(run_id, longer)
+    workspace.runs.enqueue(longer)
+    return longer
+
+
+def start_queue(workspace: Workspace) -> None:
+    workspace.runs.set_paused(False)
+    wake_engine(workspace)
+
+
+def delete(workspace: Workspace, run_ids: Collection[str]) -> None:
+    """Delete runs, or none if one is at work or another is about to read it."""
+    for run in workspace.runs.all():
+        if run.id in run_ids and run.status is Status.RUNNING:
+            raise WorkspaceError(f"{run.name} is running. Cancel it before you delete it.")
+        waiting = run.id not in run_ids and run.status in (Status.QUEUED, Status.RUNNING)
+        if waiting and not _sources(run).isdisjoint(run_ids):
+            raise WorkspaceError(f"{run.name} still needs one of these runs. Wait, or cancel it.")
+    for run_id in run_ids:
+        workspace.delete_run(run_id)
+
+
 def wake_engine(workspace: Workspace) -> None:
-    """Start the engine if runs are waiting and it is not alive. It outlives its caller."""
-    if workspace.runs.next_queued() is None or is_held(workspace.engine_locks[Lane.TRAINING]):
-        return
-    with workspace.engine_log.open("ab") as log:
-        subprocess.Popen(
-            # -P keeps the current folder's files from shadowing libraries.
-            [sys.executable, "-P", "-m", "hearwood.engine.experiment.daemon", workspace.folder],
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
-        )
+    """Start the engine of each lane where runs wait, unless it is alive. It outlives its caller."""
+    # -P keeps the current folder's files from shadowing libraries.
+    command = [sys.executable, "-P", "-m", "hearwood.engine.experiment.daemon"]
+    for lane in Lane:
+        if workspace.runs.next_queued(lane) is None or is_held(workspace.engine_locks[lane]):
+            continue
+        with workspace.engine_log.open("ab") as log:
+            subprocess.Popen(
+                [*command, workspace.folder, lane],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+            )
+
+
+def _sources(run: Run) -> set[str]:
+    """Return the runs whose output or language model a run reads."""
+    model = Path(run.settings.get("rescoring", {}).get("model", ""))
+    return {*run.settings.get("runs", ()), model.parent.name}
+
+
+def _name_of(inputs: Inputs) -> str:
+    experiment = inputs.experiment
+    return experiment.name or f"{experiment.corpus.train.stem}, {experiment.ensemble.method}"

@@ -1,36 +1,35 @@
-"""Running one experiment, and keeping its record up to date while it runs."""
+"""Taking one run of any kind to its end."""
 
-import threading
-import time
 from collections.abc import Callable
 from typing import Any
 
 from hearwood.engine.errors import USER_ERRORS
-from hearwood.engine.experiment.conduct import conduct
-from hearwood.engine.experiment.inputs import Inputs
+from hearwood.engine.experiment.recorder import Recorder
+from hearwood.engine.experiment.requests import Checked
+from hearwood.engine.experiment.texts import Texts
+from hearwood.engine.imported.systems import Systems
 from hearwood.engine.kernels import watch_compilation
 from hearwood.engine.progress import Cancelled, Progress
-from hearwood.engine.workers import local_workers
+from hearwood.engine.workers import Workers, local_workers
 from hearwood.storage.runs import Run, Status
 from hearwood.storage.workspace import Workspace
-
-_REPORT_EVERY_S = 0.25
 
 
 def execute(
     workspace: Workspace,
     run_id: str,
-    read: Callable[[], Inputs],
+    read: Callable[[], Checked],
     jobs: int | None = None,
     watch: Callable[[Run], None] = lambda run: None,
+    held: Callable[[], bool] = lambda: False,
 ) -> Run:
     """Take a recorded run to its end, showing `watch` its record as it changes.
 
-    Whatever stops the run is recorded, and then raised.
+    Whatever stops the run is recorded, and then raised. Once `held`, it goes back to the queue.
     """
     runs = workspace.runs
     with runs.claimed(run_id):
-        recorder = _Recorder(workspace, run_id, watch)
+        recorder = Recorder(runs, run_id, watch, held)
         try:
             inputs = read()
             with (
@@ -38,76 +37,34 @@ def execute(
                 local_workers(jobs, Progress(recorder.report)) as workers,
                 recorder,
             ):
-                result = conduct(workspace, inputs, workers, recorder)
+                result = _conduct(workspace.used_by(run_id), inputs, workers, recorder)
         except (Cancelled, KeyboardInterrupt):
-            recorder.close(status=Status.CANCELLED)
+            paused = recorder.was_held and not runs.get(run_id).cancelling
+            recorder.log("Paused." if paused else "Cancelled.")
+            recorder.close(status=Status.QUEUED if paused else Status.CANCELLED)
             raise
         except Exception as error:
             known = isinstance(error, USER_ERRORS)
             text = str(error) if known else f"A fault in Hearwood: {error!r}"
+            recorder.log(f"Failed. {text}")
             recorder.close(status=Status.FAILED, error=text)
             raise
         recorder.close(status=Status.FINISHED, result=result, progress=1.0)
-    return runs.get(run_id)
+        return runs.get(run_id)
 
 
-class _Recorder:
-    """Writes progress to the run's record a few times a second, and notices a wish to cancel.
+def _conduct(
+    workspace: Workspace, inputs: Checked, workers: Workers, recorder: Recorder
+) -> dict[str, Any]:
+    # Each kind loads only its own kernels.
+    if isinstance(inputs, Systems):
+        from hearwood.engine.imported.conduct import conduct_imported
 
-    As a context, it stops the tasks that still run when the block is left.
-    """
+        return conduct_imported(workspace, inputs, workers.progress, recorder.log)
+    if isinstance(inputs, Texts):
+        from hearwood.engine.experiment.language_run import conduct_language
 
-    def __init__(self, workspace: Workspace, run_id: str, watch: Callable[[Run], None]) -> None:
-        self._runs, self._id, self._watch = workspace.runs, run_id, watch
-        earlier = self._runs.get(run_id)
-        self._began = time.monotonic() - earlier.seconds
-        self._rounds = len(earlier.rounds)
-        self._lock = threading.Lock()
-        self._due, self._stopping = 0.0, False
-        self._title, self._done, self._kernel, self._compiled = "Reading the corpus", 0.0, "", 0
-        self._save(status=Status.RUNNING, error="")
+        return conduct_language(workspace, inputs, workers, recorder)
+    from hearwood.engine.experiment.conduct import conduct
 
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *failure: object) -> None:
-        self._stopping = True
-
-    def report(self, title: str, done: float) -> None:
-        self._title, self._done = title or self._title, done
-        self._save_if_due()
-        if self._stopping:
-            raise Cancelled
-
-    def compiling(self, kernel: str) -> None:
-        self._kernel, self._compiled = kernel, self._compiled + bool(kernel)
-        self._save_if_due()
-
-    def log(self, text: str) -> None:
-        self._runs.log(self._id, text)
-
-    def show_rounds(self, rounds: list[dict[str, Any]]) -> None:
-        # A resumed run passes through its finished rounds again, and the plot must not shrink.
-        if len(rounds) >= self._rounds:
-            self._save(rounds=rounds)
-
-    def close(self, **columns: object) -> None:
-        self._save(stage="", cancelling=False, **columns)
-
-    def _save_if_due(self) -> None:
-        if time.monotonic() > self._due:
-            self._save()
-
-    def _save(self, **columns: object) -> None:
-        with self._lock:
-            self._due = time.monotonic() + _REPORT_EVERY_S
-            compiling = f"Compiling (first run only): {self._kernel}, routine {self._compiled}"
-            stage, seconds = (
-                compiling if self._kernel else self._title,
-                time.monotonic() - self._began,
-            )
-            state = {"stage": stage, "progress": self._done, "seconds": seconds}
-            self._runs.update(self._id, **state | columns)
-            run = self._runs.get(self._id)
-            self._stopping |= run.cancelling
-            self._watch(run)
+    return conduct(workspace, inputs, workers, recorder)

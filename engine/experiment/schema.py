@@ -1,9 +1,23 @@
-"""The parts from which sections of settings are made."""
+"""The parts from which sections of settings are made, and how they are read."""
 
+import tomllib
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+)
+
+from hearwood.engine.errors import InputError
+from hearwood.engine.textfiles import read_text
+
+S = TypeVar("S", bound="Section")
 
 
 def _anchored(path: Path, info: ValidationInfo) -> Path:
@@ -27,3 +41,44 @@ class Section(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", populate_by_name=True, allow_inf_nan=False
     )
+
+
+class SettingsError(InputError):
+    """Bad settings. `problems` maps each dotted key to what is wrong with it."""
+
+    def __init__(self, problems: dict[str, str], source: Path | None = None) -> None:
+        where = f"{source}: " if source else ""
+        super().__init__("\n".join(f"{where}{key}: {text}" for key, text in problems.items()))
+        self.problems = problems
+
+
+def parse_section(model: type[S], values: Mapping[str, Any], source: Path | None = None) -> S:
+    """Check settings. Paths are relative to the file `source`, or else to the current folder."""
+    try:
+        return model.model_validate(values, context=source and source.absolute().parent)
+    except ValidationError as error:
+        problems = {".".join(map(str, each["loc"])): _explain(each) for each in error.errors()}
+        raise SettingsError(problems, source) from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Read an experiment's file. A run without a name takes the file's."""
+    try:
+        return {"name": path.stem, **tomllib.loads(read_text(path))}
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    match problem["type"]:
+        case "missing":
+            return "this setting is required"
+        case "extra_forbidden":
+            return "there is no such setting"
+        case "value_error":
+            return str(problem["ctx"]["error"])
+        case "path_type":
+            return f"should be a path, not {problem['input']!r}"
+        case "model_type":
+            return f"should be a table of settings, not {problem['input']!r}"
+    return f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r}"

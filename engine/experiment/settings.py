@@ -1,6 +1,5 @@
 """The one schema of an experiment. It gives the TOML file, the forms, their help and the checks."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -8,14 +7,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     BeforeValidator,
     Field,
-    ValidationError,
     model_validator,
 )
 
-from hearwood.engine.errors import InputError
-from hearwood.engine.experiment.schema import Location, Locations, Section
+from hearwood.engine.experiment.schema import Location, Locations, Section, parse_section, read_toml
+from hearwood.engine.experiment.schema import SettingsError as SettingsError
 from hearwood.engine.forest.settings import ForestSettings
-from hearwood.engine.textfiles import read_text
 
 
 def _lowered(value: object) -> object:
@@ -173,44 +170,9 @@ class Experiment(Section):
         return self.model_dump(mode="json", by_alias=True, exclude_none=True)
 
 
-class SettingsError(InputError):
-    """Bad settings. `problems` maps each dotted key to what is wrong with it."""
-
-    def __init__(self, problems: dict[str, str], source: Path | None = None) -> None:
-        where = f"{source}: " if source else ""
-        super().__init__("\n".join(f"{where}{key}: {text}" for key, text in problems.items()))
-        self.problems = problems
-
-
 def parse_experiment(values: Mapping[str, Any], source: Path | None = None) -> Experiment:
-    """Check settings. Paths are relative to the file `source`, or else to the current folder."""
-    try:
-        return Experiment.model_validate(values, context=source and source.absolute().parent)
-    except ValidationError as error:
-        problems = {".".join(map(str, each["loc"])): _explain(each) for each in error.errors()}
-        raise SettingsError(problems, source) from None
+    return parse_section(Experiment, values, source)
 
 
 def load_experiment(path: str | Path) -> Experiment:
-    """Read an experiment's TOML file. A run without a name takes the file's."""
-    path = Path(path)
-    try:
-        values = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
-    return parse_experiment({"name": path.stem, **values}, path)
-
-
-def _explain(problem: Mapping[str, Any]) -> str:
-    match problem["type"]:
-        case "missing":
-            return "this setting is required"
-        case "extra_forbidden":
-            return "there is no such setting"
-        case "value_error":
-            return str(problem["ctx"]["error"])
-        case "path_type":
-            return f"should be a path, not {problem['input']!r}"
-        case "model_type":
-            return f"should be a table of settings, not {problem['input']!r}"
-    return f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r}"
+    return parse_experiment(read_toml(Path(path)), Path(path))

@@ -106,12 +106,3 @@ class ImportedSystems(Section):
     rescoring: RescoringSettings | None = Field(
         None, title="Rescoring", description="Reorder N-best lists with a language model."
     )
-
-    def apart(self) -> list[Self]:
-        """Return the settings of each run that these make."""
-        if self.combination or len(self.outputs) + len(self.runs) < 2:
-            return [self]
-        parts = [{"outputs": (path,), "runs": ()} for path in self.outputs]
-        parts += [{"outputs": (), "runs": (run_id,)} for run_id in self.runs]
-        names = [f"{self.name}: {n}" if self.name else "" for n in range(1, len(parts) + 1)]
-        return [self.model_copy(update=p | {"name": n}) for p, n in zip(parts, names, strict=True)]
