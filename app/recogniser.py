@@ -25,7 +25,8 @@ class Recogniser:
     """Opens a finished run, by its record, id or name, or a file that `export` wrote.
 
     `lm` names a language model that rescores the lattices, in place of the run's own models.
-    `progress` gets a stage and the share done.
+    `acoustics` names another run, whose first member rescores them. `progress` gets a stage and
+    the share done.
     """
 
     def __init__(
@@ -34,12 +35,19 @@ class Recogniser:
         workspace: str | Path | None = None,
         *,
         lm: str | Path | None = None,
+        acoustics: Run | str | Path | None = None,
         jobs: int | None = None,
         progress: Report = lambda stage, done: None,
     ) -> None:
         self._file = _file_of(run, workspace)
         self._parts = stored.Recogniser.load(self._file)
         self._lm = load_model(Path(lm)) if lm else None
+        self._acoustics = other = (
+            stored.Recogniser.load(_file_of(acoustics, workspace)) if acoustics else None
+        )
+        mine = self._parts.rate, self._parts.dictionary.phones
+        if other and (other.rate, other.dictionary.phones) != mine:
+            raise InputError("acoustics: that run has another sample rate or other phones")
         self._jobs, self._progress = jobs, progress
 
     def transcribe(self, audio: str | Path) -> Hypothesis:
@@ -88,9 +96,10 @@ class Recogniser:
 
     @cached_property
     def _transcriber(self) -> Transcriber:
-        if self._lm is None and self._parts.forest_share:
-            return Transcriber(self._parts, load_model(self._file), self._parts.forest_share)
-        return Transcriber(self._parts, self._lm)
+        model, share = self._lm, 1.0
+        if model is None and self._parts.forest_share:
+            model, share = load_model(self._file), self._parts.forest_share
+        return Transcriber(self._parts, model, share, self._acoustics)
 
     @cached_property
     def _aligner(self) -> Aligner:

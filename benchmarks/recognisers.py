@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import random
 import sys
 import tempfile
 from collections.abc import Callable, Mapping
@@ -146,6 +147,25 @@ def scaling(scratch: Path) -> None:
     print(f"  Growth: training time {time:.1f} ×, memory {memory:.2f} ×")
 
 
+def large(scratch: Path) -> None:
+    """Decode with an unpruned 4-gram of the novels, and 200,000 words.
+
+    The novels have 98,000. Compounds of two of the lexicon's words make up the rest.
+    """
+    corpus, chance = CORPORA["librispeech"], random.Random(1)
+    entries = [line.split() for line in require(corpus.lexicon).read_text().splitlines()]
+    pairs = (chance.sample(entries, 2) for _ in range(102_000))
+    entries += [[f"{a[0]}-{b[0]}", *a[1:], *b[1:]] for a, b in pairs]
+    (scratch / "lexicon.txt").write_text("".join(f"{' '.join(each)}\n" for each in entries))
+    settings = {
+        "corpus": {**corpus.splits, "lexicon": scratch / "lexicon.txt"},
+        "language_model": {"text": DATA / "text/novels.txt.xz", "order": 4},
+        "ensemble": {"rounds": 1},
+    }
+    ours = run_hearwood(settings, scratch)
+    print(f"  WER {ours.cost.json()['wer']}; {ours.cost}; decoding {ours.decoding:.1f} s")
+
+
 def _copy_under_new_names(source: Path, target: Path, prefix: str) -> None:
     for listing in source.rglob("*.trans.txt"):
         folder = target / f"{prefix}{listing.parent.relative_to(source)}"
@@ -167,6 +187,7 @@ CASES: dict[str, Callable[[Path], None]] = {
     "an4": lambda at: beside_kaldi("an4", "adapted", {"rounds": 1}, at),
     "librispeech": lambda at: beside_kaldi("librispeech", "adapted", {"rounds": 1}, at),
     "scaling": scaling,
+    "large": large,
 }
 
 if __name__ == "__main__":

@@ -116,6 +116,18 @@ def test_another_language_model_has_the_last_word(finished, recogniser, tmp_path
     assert after < before
 
 
+def test_a_better_acoustic_model_mends_a_weak_ones_lattices(finished, talk):
+    run, root = finished
+    size = {"recipe": "triphone", "gaussians": 130}
+    weak = hearwood.run(small_experiment(root, utterances("train"), acoustic=size), root)
+    said = [word for each in talk[1] for word in each.words]
+    before, after = (
+        wer([said], [hearwood.Recogniser(weak, acoustics=other).transcribe(talk[0]).words])
+        for other in (None, run)
+    )
+    assert after < before
+
+
 @pytest.mark.parametrize("samples", [[], np.zeros(80), np.zeros(40 * RATE), np.full(RATE, 0.3)])
 def test_no_speech_gives_no_words(recogniser, tmp_path, samples):
     soundfile.write(tmp_path / "quiet.wav", samples, RATE)

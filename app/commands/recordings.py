@@ -31,6 +31,9 @@ def transcribe(
     lm: Annotated[
         Path | None, typer.Option(metavar="MODEL", help="Rescore with this language model.")
     ] = None,
+    acoustics: Annotated[
+        str | None, typer.Option(metavar="RUN", help="Rescore with this run's acoustic model.")
+    ] = None,
     workspace: WorkspaceOption = None,
     jobs: JobsOption = None,
 ) -> None:
@@ -42,7 +45,9 @@ def transcribe(
     lengths = [check_recording(path) for path in audio]
     names = [name_of(path) for path in audio]
     with Output(out, wanted, Format.TXT, names, audio) as output, terminal.stage_bar() as report:
-        recogniser = Recogniser(run, workspace or context.obj, lm=lm, jobs=jobs, progress=report)
+        recogniser = Recogniser(
+            run, workspace or context.obj, lm=lm, acoustics=acoustics, jobs=jobs, progress=report
+        )
         for result in zip(names, recogniser.transcribe_all(audio), lengths, strict=True):
             output.add(*result)
 

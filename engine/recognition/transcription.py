@@ -1,6 +1,7 @@
 """Turning recordings into words with a whole ensemble."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -8,14 +9,16 @@ import numpy as np
 
 from hearwood.engine.acoustic.features import Features
 from hearwood.engine.acoustic.mfcc import FRAMES_PER_SECOND
+from hearwood.engine.acoustic.speech import Shard, Speech
 from hearwood.engine.combination.rover import rover
 from hearwood.engine.combination.voting import vote
 from hearwood.engine.decoding.decoder import Decoder
 from hearwood.engine.decoding.lattice import Lattice
 from hearwood.engine.decoding.lexical_tree import build_lexical_tree
 from hearwood.engine.decoding.paths import read_hypothesis
-from hearwood.engine.decoding.rescoring import LanguageModel, LanguageRescorer
+from hearwood.engine.decoding.rescoring import LanguageRescorer, rescore_acoustics
 from hearwood.engine.hypotheses import Hypothesis
+from hearwood.engine.language.model import LanguageModel
 from hearwood.engine.recognition.first_pass import FirstPass
 from hearwood.engine.recognition.recogniser import Recogniser
 from hearwood.engine.recognition.recordings import as_utterances, check_recording, read_cepstra
@@ -25,20 +28,27 @@ _BATCH_SECONDS = 7200
 
 
 class Transcriber:
-    """A recogniser made ready. With `rescore_by`, that model gets `share` of the last word."""
+    """A recogniser made ready.
+
+    `language` rescores the lattices, with `share` of each probability. So does the first member
+    of `acoustics`.
+    """
 
     def __init__(
-        self, recogniser: Recogniser, rescore_by: LanguageModel | None = None, share: float = 1.0
+        self,
+        recogniser: Recogniser,
+        language: LanguageModel | None = None,
+        share: float = 1.0,
+        acoustics: Recogniser | None = None,
     ) -> None:
-        self._recogniser = recogniser
-        lexical = build_lexical_tree(recogniser.dictionary, recogniser.language_model)
-        self._first_pass = recogniser.adapter and FirstPass(recogniser.adapter, lexical)
+        self._recogniser, self._acoustics = recogniser, acoustics
+        self._lexical = build_lexical_tree(recogniser.dictionary, recogniser.language_model)
         self._decoders = [
-            Decoder(lexical, member.model.tying, member.weights, recogniser.limits)
+            Decoder(self._lexical, member.model.tying, member.weights, recogniser.limits)
             for member in recogniser.members
         ]
-        self._rescorers = rescore_by and [
-            LanguageRescorer(rescore_by, recogniser.dictionary.words, member.weights, share=share)
+        self._rescorers = language and [
+            LanguageRescorer(language, recogniser.dictionary.words, member.weights, share=share)
             for member in recogniser.members
         ]
 
@@ -61,21 +71,22 @@ class Transcriber:
             cepstra = list(workers.map(lambda path: read_cepstra(path, recogniser.rate), audio))
         with stage("Reading", 0.01):
             pieces = as_utterances(cepstra, workers)
-        features = Features(pieces.speech, recogniser.projection, cache=False)
-        if self._first_pass:
-            with stage("Adapting", 0.6 / (1 + len(self._decoders))):
-                features = self._first_pass.adapt(features, workers)
+        features = self._features(recogniser, pieces.speech, workers)
+        other = self._acoustics
+        rival = other and (other.members[0].model, self._features(other, pieces.speech, workers))
+
+        def decode(member: int, shard: Shard) -> list[Lattice]:
+            model = recogniser.members[member].model
+            lattices = self._decoders[member].recognise_shard(model, features, shard, workers)
+            if not rival:
+                return lattices
+            frames = np.split(rival[1].read(shard), shard.first[1:-1])
+            pairs = zip(lattices, frames, strict=True)
+            return [rescore_acoustics(x, rival[0], own, recogniser.dictionary) for x, own in pairs]
 
         def hear(member: int) -> list[Lattice]:
-            decoder, model = self._decoders[member], recogniser.members[member].model
-            parts = workers.map(
-                lambda shard: decoder.recognise_shard(model, features, shard, workers),
-                pieces.speech.shards,
-            )
-            lattices = chain.from_iterable(parts)
-            return list(
-                self._rescorers[member].rescore_all(lattices) if self._rescorers else lattices
-            )
+            found = chain.from_iterable(workers.map(partial(decode, member), pieces.speech.shards))
+            return list(self._rescorers[member].rescore_all(found) if self._rescorers else found)
 
         with stage("Decoding", 1):
             members = workers.progress.steps(range(len(self._decoders)))
@@ -85,6 +96,13 @@ class Transcriber:
             _joined([heard[i] for i in mine], pieces.starts[mine].tolist())
             for mine in np.split(order, np.cumsum(np.bincount(pieces.owners))[:-1])
         ]
+
+    def _features(self, listener: Recogniser, speech: Speech, workers: Workers) -> Features:
+        features = Features(speech, listener.projection, cache=False)
+        if not listener.adapter:
+            return features
+        with workers.progress.stage("Adapting", 0.6 / (2 + len(self._decoders))):
+            return FirstPass(listener.adapter, self._lexical).adapt(features, workers)
 
     def _combined(self, lattices: list[list[Lattice]]) -> list[Hypothesis]:
         """Combine lattices that are indexed by member and then by utterance."""
