@@ -4,11 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hearwood.checking import check as check
     from hearwood.combining import combine as combine
     from hearwood.engine.errors import InputError as InputError
     from hearwood.engine.progress import Cancelled as Cancelled
     from hearwood.engine.scoring.normalisation import Normalisation as Normalisation
     from hearwood.experiments import run as run
+    from hearwood.language import load_language_model as load_language_model
+    from hearwood.language import perplexity as perplexity
+    from hearwood.language import rescore as rescore
+    from hearwood.language import train_language_model as train_language_model
     from hearwood.recogniser import Recogniser as Recogniser
     from hearwood.resources import DEMO_EXPERIMENT as DEMO_EXPERIMENT
     from hearwood.scoring import compare as compare
@@ -27,11 +32,16 @@ _HOMES = {
     "Recogniser": "recogniser",
     "Workspace": "storage.workspace",
     "WorkspaceError": "storage.errors",
+    "check": "checking",
     "combine": "combining",
     "compare": "scoring",
+    "load_language_model": "language",
+    "perplexity": "language",
     "read_transcript": "scoring",
+    "rescore": "language",
     "run": "experiments",
     "score": "scoring",
+    "train_language_model": "language",
     "write_transcript": "scoring",
 }
 __all__ = list(_HOMES)

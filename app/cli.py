@@ -4,13 +4,14 @@ import sys
 
 import typer
 
-from hearwood.commands import combining, experiments, language, recordings, scoring
+from hearwood.commands import combining, corpus, experiments, language, recordings, scoring
 from hearwood.engine.errors import USER_ERRORS
 from hearwood.engine.progress import Cancelled
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(experiments.window)
 app.add_typer(experiments.commands)
+app.add_typer(corpus.commands)
 app.add_typer(recordings.commands)
 app.add_typer(language.commands)
 app.add_typer(scoring.commands)

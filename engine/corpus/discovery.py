@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from hearwood.engine.errors import InputError
 from hearwood.engine.formats.names import ending
 
+MOST_FILES = 2_000_000
 MANIFESTS, SPREADSHEETS = ("json", "jsonl", "ndjson"), ("csv", "tsv")
 _HOMES = ("", "etc", "data", "manifests")
 _SPLITS = {
@@ -59,12 +61,14 @@ def companions_in(folder: Path) -> tuple[Path | None, Path | None]:
 
 def files_under(folder: Path) -> Iterator[Path]:
     """Yield the files at any depth, in order. Links are followed once; hidden files are not."""
-    seen = set()
+    seen, count = set(), 0
     for home, folders, names in os.walk(folder, followlinks=True):
         if (real := os.path.realpath(home)) in seen:
             folders.clear()
             continue
         seen.add(real)
+        if (count := count + len(names)) > MOST_FILES:
+            raise InputError(f"{folder}: more than {MOST_FILES:,} files; choose a folder inside it")
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
         parent = Path(home)
         yield from (parent / name for name in sorted(names) if not name.startswith("."))

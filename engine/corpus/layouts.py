@@ -41,7 +41,7 @@ def read_corpus(path: Path) -> list[Utterance]:
 
 def survey_corpus(path: Path, progress: Progress | None = None) -> Survey:
     """Open every recording. Raises InputError only if the corpus cannot even be listed."""
-    listing = _list(path)
+    listing = list_corpus(path)
     found = _with_recordings(listing)
     recordings = _examine_all(list(dict.fromkeys(file for _, file in found)), progress)
     utterances = []
@@ -60,7 +60,8 @@ def survey_corpus(path: Path, progress: Progress | None = None) -> Survey:
     return Survey(listing.layout, utterances, list(dict.fromkeys(listing.problems)))
 
 
-def _list(path: Path) -> Listing:
+def list_corpus(path: Path) -> Listing:
+    """List a corpus in whichever layout it has, and open no recording."""
     try:
         path.stat()
     except FileNotFoundError:
@@ -72,7 +73,7 @@ def _list(path: Path) -> Listing:
             return listing
     if lists := lists_in(path):
         if len(lists) == 1:
-            return _list(lists[0])
+            return list_corpus(lists[0])
         names = ", ".join(str(file.relative_to(path)) for file in lists)
         raise InputError(f"{path}: choose one of the lists in this folder: {names}")
     raise InputError(

@@ -28,11 +28,16 @@ def unpunctuated(token: str, lexicon: Container[str]) -> tuple[str, ...]:
         dotted, bare = f"{word}.", word.strip("'")
         if dotted in text and "." in word and word.replace(".", "").isalpha():
             word = dotted
-        elif fold(word) not in lexicon and (fold(bare) in lexicon or word == f"'{bare}'"):
+        elif fold(word) not in lexicon and (word == f"'{bare}'" or _quoted(word, text)):
             word = bare
         if word.strip(_JOINERS) and not is_filler(word):
             words.append(word)
     return tuple(words)
+
+
+def _quoted(word: str, text: str) -> bool:
+    """Tell a quotation that opens and closes on the same word from a possessive."""
+    return word.endswith("'") and text.startswith("\u2018")
 
 
 def _belongs(before: str, letter: str, after: str) -> bool:

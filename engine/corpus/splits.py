@@ -1,4 +1,4 @@
-"""Holding out a dev set from the training set."""
+"""Holding out dev and test sets from the training set."""
 
 import hashlib
 from collections import defaultdict
@@ -12,9 +12,16 @@ AIMED_SHARE, AIMED_SECONDS = 0.1, 30 * 60
 # Speakers come whole, so the aim may be overshot, but only this far.
 LARGEST_SHARE, LARGEST_SECONDS = 0.4, 40 * 60
 
+Halves = tuple[list[Utterance], list[Utterance]]
 
-def hold_out(utterances: Iterable[Utterance], seed: int) -> tuple[list[Utterance], list[Utterance]]:
-    """Return train and dev, each sorted by id.
+
+def hold_out_test(utterances: Iterable[Utterance]) -> Halves:
+    """Hold out a test set that is the same for every seed, so that runs can be compared."""
+    return hold_out(utterances, -1, "test")
+
+
+def hold_out(utterances: Iterable[Utterance], seed: int, name: str = "dev") -> Halves:
+    """Return the rest and the held-out set, each sorted by id.
 
     Whole speakers are held out. Single utterances are when there are fewer than three speakers,
     or when no choice of speakers has a fitting size.
@@ -29,8 +36,8 @@ def hold_out(utterances: Iterable[Utterance], seed: int) -> tuple[list[Utterance
             )
     spoken = sum(bool(each.words) for each in ordered)
     raise InputError(
-        f"too little speech to hold out a dev set (utterances with words: {spoken}); "
-        "add recordings, or give corpus.dev"
+        f"too little speech to hold out a {name} set (utterances with words: {spoken}); "
+        f"add recordings, or give corpus.{name}"
     )
 
 
