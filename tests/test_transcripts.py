@@ -10,6 +10,8 @@ import pytest
 import hearwood
 from hearwood.engine.errors import InputError
 from hearwood.engine.formats.lattices import weighted_paths
+from hearwood.engine.hypotheses import Hypothesis
+from hearwood.outputs import Format, Output
 
 WORDS = [("Good", 0.5, 0.9), ("morning", 1, 1.5), ("to", 3, 3.2), ("you", 3.2, 3.5)]
 CTM = "".join(f"talk 1 {start} {end - start:.2f} {word} 0.9\n" for word, start, end in WORDS)
@@ -93,6 +95,11 @@ def test_what_is_written_reads_back(save, tmp_path, target):
     source = save("a.ctm", CTM.replace("to", "'t\\;o"))
     hearwood.write_transcript(hearwood.read_transcript(source), tmp_path / target)
     assert hearwood.score(source, tmp_path / target).summary()["errors"] == 0
+
+
+def test_overlapping_words_keep_the_order_of_their_file(save):
+    path = save("a.ctm", "r A 1.10 0.03 a\nr A 1.06 0.45 result\n")
+    assert hearwood.read_transcript(path).texts() == {"r": "a result"}
 
 
 def test_times_and_confidences_are_read(save):
@@ -202,3 +209,12 @@ def test_subtitles_need_times(tmp_path):
     with pytest.raises(InputError, match="needs times"):
         hearwood.write_transcript(transcript, tmp_path / "a.srt")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("target", ["all.txt", "all.ctm", "all.json", "folder"])
+def test_recordings_put_out_one_by_one_read_back(tmp_path, target):
+    with Output(tmp_path / target, None, Format.SRT, ["a1", "b1"], []) as output:
+        for name in ("a1", "b1"):
+            output.add(name, Hypothesis(("good", "day"), ((0, 1), (1, 2))), 2)
+    texts = hearwood.read_transcript(tmp_path / target).texts()
+    assert texts == {"a1": "good day", "b1": "good day"}

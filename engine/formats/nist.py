@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from operator import itemgetter
 from pathlib import Path
 from typing import TypeVar
@@ -98,7 +99,9 @@ def read_ctm(path: Path, text: str) -> list[Segment]:
         raise InputError(f"{path}: an <ALT_BEGIN> has no <ALT_END>")
     segments = []
     for track, words in tracks.items():
-        words.sort(key=itemgetter(0))
+        # Words that merely overlap stay as the recogniser wrote them, as they do in sclite.
+        if any(b[0] < a[0] and b[1] and b[1][1] <= a[0] for a, b in pairwise(words)):
+            words.sort(key=itemgetter(0))
         _, spans, spellings, sure = zip(*words, strict=True) if words else [()] * 4
         segments.append(Segment(Hypothesis(spellings, spans, usable_confidences(sure)), "", *track))
     return segments
