@@ -8,15 +8,24 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from hearwood.engine.experiment.settings import Experiment
+from hearwood.engine.experiment.kinds import MODELS, kind_of
+from hearwood.engine.setup.nesting import flattened as flattened
+from hearwood.engine.setup.nesting import leaves
 
 # Settings that are folded away. A section's key stands for all of its settings.
-ADVANCED = {"decoding", "acoustic.states", "acoustic.gaussians"}
-# Paths that may be a file or a folder, each with a hint at what to pick.
+_FOREST = ("plain", "sample", "vocabulary", "memory")
+ADVANCED = {
+    *("seed", "decoding", "acoustic.states", "acoustic.gaussians", "language_model.order"),
+    *("corpus.skip_faulty", "ensemble.lambda", "ensemble.literal", "forest.heldout"),
+    *_FOREST,
+    *(f"forest.{name}" for name in _FOREST),
+    *("runs", "scoring", "normalisation.equivalents", "normalisation.keep_case"),
+}
+# Paths are of files, except these.
 MAY_BE_FOLDERS = dict.fromkeys(
-    ["corpus.train", "corpus.test", "corpus.dev"],
-    "a SphinxTrain .fileids file or a LibriSpeech folder",
+    ["corpus.train", "corpus.test", "corpus.dev", "reference", "outputs"], ""
 )
+FOLDERS = {"audio", "combination.dev", "rescoring.dev"}
 
 
 class Kind(Enum):
@@ -52,6 +61,7 @@ class Section:
 
     key: str
     title: str
+    help: str
     optional: bool
     settings: tuple[Setting, ...]
 
@@ -68,27 +78,15 @@ def lineage(key: str) -> list[str]:
     return [".".join(parts[:length]) for length in range(len(parts), 0, -1)]
 
 
-def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Put nested settings under dotted keys. A table stays too, beside its contents."""
-    flat = {}
-    for name, value in values.items():
-        flat[prefix + name] = value
-        if isinstance(value, Mapping):
-            flat |= flattened(value, f"{prefix}{name}.")
-    return flat
-
-
 def tabulate(*settings: Mapping[str, Any]) -> list[tuple[str, ...]]:
     """Return a row for each setting: its title, then its value in each experiment."""
     known = {
         setting.key: (" · ".join(filter(None, [section.title, setting.title])), setting.kind)
-        for section in sections_of(Experiment)
+        for kind in dict.fromkeys(map(kind_of, settings))
+        for section in sections_of(MODELS[kind])
         for setting in section.settings
     }
-    columns = [
-        {key: value for key, value in flattened(each).items() if not isinstance(value, Mapping)}
-        for each in settings
-    ]
+    columns = list(map(leaves, settings))
     rows = []
     # Another version of Hearwood may have recorded settings that this one does not know.
     for key in dict.fromkeys([*known, *(key for column in columns for key in column)]):
@@ -132,7 +130,8 @@ def _sections(key: str, table: dict[str, Any], definitions: dict[str, Any]) -> I
                 limits=_limits(node),
             )
         )
-    yield Section(key, table["title"], table.get("nullable", False), tuple(settings))
+    optional = table.get("nullable", False)
+    yield Section(key, table["title"], table.get("description", ""), optional, tuple(settings))
     yield from below
 
 

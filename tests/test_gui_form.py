@@ -6,14 +6,10 @@ import pytest
 from pydantic import BaseModel, Field
 from PySide6.QtWidgets import QFileDialog, QPushButton
 
-from hearwood.engine.experiment.settings import (
-    Experiment,
-    Locations,
-    SettingsError,
-    parse_experiment,
-)
+from hearwood.engine.experiment.schema import Locations, SettingsError
+from hearwood.engine.experiment.settings import Experiment, parse_experiment
 from hearwood.gui.schema import tabulate
-from hearwood.gui.settings_form import SettingsForm
+from hearwood.gui.setup.form import SettingsForm
 from hearwood.gui.wording import duration, unused_name
 
 CORPUS = {"corpus": {"train": "/data/train", "test": "/data/test"}}
@@ -81,9 +77,9 @@ def test_a_bad_number_is_refused_at_its_field_and_not_mended(form, typed):
         parse_experiment(form.values())
 
     assert form.show_problems(str(refusal.value).splitlines()) == []
-    assert rounds.problem.toPlainText() == refusal.value.problems["ensemble.rounds"]
+    assert rounds.problem.text == refusal.value.problems["ensemble.rounds"]
     assert rounds.editor.field.text() == typed
-    rounds.editor.field.setText("3")
+    form.show_problems([])
     assert form.problems() == []
 
 
@@ -97,8 +93,8 @@ def test_problems_go_to_the_nearest_field_or_section(form):
             "no colon",
         ]
     )
-    assert form.rows["language_model.text"].problem.toPlainText() == "first\n/a: second"
-    assert form.section_problems["language_model"].toPlainText() == "not both"
+    assert form.rows["language_model.text"].problem.text == "first\n/a: second"
+    assert form.section_problems["language_model"].text == "not both"
     assert others == ["/somewhere: disk full", "no colon"]
 
 

@@ -44,6 +44,11 @@ def splits_in(folder: Path) -> dict[str, Path]:
     return {}
 
 
+def split_named(path: Path) -> str:
+    """Return "train", "dev" or "test" if the name says so."""
+    return next((split for split, pattern in _SPLITS.items() if pattern.search(path.name)), "")
+
+
 def is_lexicon(path: Path) -> bool:
     return _LEXICON.fullmatch(path.name) is not None
 

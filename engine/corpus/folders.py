@@ -42,7 +42,7 @@ def list_folder(path: Path) -> Listing | None:
         if key not in pairs:
             listing.complain(str(audio), Fault.NO_TRANSCRIPT)
             continue
-        line = Line(pairs[key], 1, "")
+        line = Line(pairs[key], 0, "")
         try:
             entry = Entry(ids[key], speakers.get(homes[key.parent]), audio, (), line)
             listing.entries += _filled_in(entry)

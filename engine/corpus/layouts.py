@@ -51,7 +51,8 @@ def survey_corpus(path: Path, progress: Progress | None = None) -> Survey:
                 raise InputError(recording)
             utterances.append(utterance_of(entry, recording))
         except InputError as error:
-            listing.complain(f"{entry.line}: {error}", Fault.BAD_AUDIO)
+            where = f"{entry.line}: " if entry.line.number or entry.span else ""
+            listing.complain(f"{where}{error}", Fault.BAD_AUDIO)
             continue
         if recording.silent and entry.words:
             listing.complain(str(file), Fault.SILENT_AUDIO)

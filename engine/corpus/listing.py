@@ -16,12 +16,14 @@ _AUDIO_FOLDERS = ("clips", "wav", "wavs", "audio")
 
 @dataclass(frozen=True, slots=True)
 class Line:
+    """The number 0 stands for the whole file."""
+
     path: Path
     number: int
     text: str
 
     def __str__(self) -> str:
-        return f"{self.path}, line {self.number}"
+        return f"{self.path}, line {self.number}" if self.number else str(self.path)
 
 
 @dataclass(frozen=True, slots=True)

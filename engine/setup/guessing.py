@@ -11,6 +11,7 @@ from hearwood.engine.corpus.discovery import (
     is_arpa,
     is_lexicon,
     lists_in,
+    split_named,
     splits_in,
 )
 from hearwood.engine.corpus.layouts import list_corpus
@@ -71,7 +72,12 @@ def corpus_settings(path: Path) -> dict[str, str]:
 
 
 def _of_corpus(path: Path) -> Guess:
-    return Guess(Kind.ACOUSTIC, corpus_settings(path), whole=True)
+    settings, split = corpus_settings(path), split_named(path)
+    if settings["corpus.train"] != str(path):
+        home = path.parent if path.name in ("etc", "data", "manifests") else path
+        return Guess(Kind.ACOUSTIC, settings | {"name": home.name[:200]})
+    part = {f"corpus.{split}": str(path)} if split in ("dev", "test") else None
+    return Guess(Kind.ACOUSTIC, settings, as_part=part)
 
 
 def _of_folder(folder: Path) -> Guess:

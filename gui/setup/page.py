@@ -1,112 +1,253 @@
-"""The page where an experiment is set up and started."""
+"""The page where an experiment of any kind is set up, saved and started."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QPoint, QTimer, Signal
-from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QFileDialog, QFrame, QScrollArea, QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from hearwood.engine.errors import InputError
 from hearwood.engine.experiment import requests
-from hearwood.engine.experiment.settings import Experiment, load_experiment, parse_experiment
+from hearwood.engine.experiment.kinds import AnyExperiment
+from hearwood.engine.setup.catalogue import ENGLISH_LEXICON, Download
+from hearwood.engine.setup.outlook import Guess
+from hearwood.engine.setup.saving import save_experiments
 from hearwood.gui.background import Background
-from hearwood.gui.settings_form import SettingsForm
-from hearwood.gui.widgets import PAGE_MARGINS, Line, Message, button, column, label, panel, row
+from hearwood.gui.setup.corpus_page import CorpusPage
+from hearwood.gui.setup.download_button import DownloadButton
+from hearwood.gui.setup.draft import Draft
+from hearwood.gui.setup.drops import Drops
+from hearwood.gui.setup.errands import Errands
+from hearwood.gui.setup.form import SettingsForm
+from hearwood.gui.setup.lookout import Lookout
+from hearwood.gui.setup.paths import Picker
+from hearwood.gui.setup.prospect import is_blank, prospect
+from hearwood.gui.widgets import (
+    PAGE_MARGINS,
+    Line,
+    Message,
+    Switch,
+    button,
+    column,
+    label,
+    panel,
+    row,
+)
 from hearwood.gui.wording import describe_error
+from hearwood.storage.runs import Kind
 from hearwood.storage.workspace import Workspace
 
-_WIDEST_FORM = 980
-# Wrapped text finds its height, and the form its length, only after a few turns of the event loop.
-_LAYOUT_SETTLES_MS = 50
+_KINDS = {Kind.ACOUSTIC: "Recogniser", Kind.LANGUAGE: "Language model", Kind.IMPORTED: "Import"}
+# Long enough that the 1 on the way to 100 is not refused.
+_TYPING_PAUSE_MS = 300
 
 
 class SetupPage(QWidget):
-    """`submitted` carries the id of the queued run; `refused` means that problems are showing."""
+    """`submitted` carries the id of the first queued run; `refused` means that problems show."""
 
     submitted = Signal(str)
     refused = Signal()
 
-    def __init__(self, workspace: Workspace, background: Background) -> None:
+    def __init__(
+        self, workspace: Workspace, background: Background, lexicon: Download = ENGLISH_LEXICON
+    ) -> None:
         super().__init__()
-        self._workspace, self._background = workspace, background
-        self.form = SettingsForm(Experiment)
-        self.form.setMaximumWidth(_WIDEST_FORM)
-        self.form.edited.connect(self._count_problems)
-        self.form.unfolded.connect(self._scroll_to)
-        self.alert = Message("alert")
-        self.state = Line(role="muted")
-        self.start_button = button("Start", self._start, "primary")
-        self.start_button.setShortcut(QKeySequence("Ctrl+Return"))
-        self.start_button.setMinimumWidth(110)
-        self._tools = panel(
-            row(button("Open TOML…", self.pick_toml), button("Clear", lambda: self.fill("acoustic", {})))
+        self._workspace, self._background, self._lexicon = workspace, background, lexicon
+        self._drafts: dict[Kind, Draft] = {}
+        # Until Start is pressed, a field that is still empty is no fault.
+        self._strict = False
+        self._refusal: list[str] = []
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._pause.timeout.connect(self._review)
+
+        self.corpus = CorpusPage(self._look_again, self._pick_corpus)
+        self.corpus.skip_wanted.connect(lambda: self._change({"corpus.skip_faulty": True}))
+        self.lookout = Lookout(workspace, self.corpus, self)
+        self.lookout.changed.connect(self._show_state)
+        self.alert, self.notice, self.state = (
+            Message("alert"),
+            Message("notice"),
+            Line(role="muted"),
         )
+        self._drops = Drops(self)
+        self._drops.guessed.connect(self._take)
+        self._drops.failed.connect(self.alert.say)
+        self._drops.failed.connect(self._show_state)
+        self.kinds = Switch({kind.value: title for kind, title in _KINDS.items()}, Kind.ACOUSTIC)
+        self.kinds.changed.connect(self._turn_to_kind)
+        self.start_button = button("Start", self._start, "primary")
+        self.start_button.setMinimumWidth(130)
+        self.save_button = button("Save TOML…", self._save)
+        for keys, each in (("Ctrl+Return", self.start_button), ("Ctrl+S", self.save_button)):
+            QShortcut(QKeySequence(keys), self).activated.connect(each.click)
+        clear = button("Clear", lambda: self.fill(self.draft.kind, {}))
+        self._tools = panel(row(self.kinds, None, button("Open TOML…", self.pick_toml), clear))
 
-        left, top, right, bottom = PAGE_MARGINS
-        self._scroll = QScrollArea(widgetResizable=True)
-        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
-        self._scroll.setWidget(panel(column(self.form), margins=(left, 0, right, bottom)))
-        heading = row(label("New experiment", "title"), None, self._tools)
-        header = panel(column(heading, self.alert, spacing=12), margins=(left, top, right, 12))
-        footer = panel(row(self.state, self.start_button), "footer", (left, 10, right, 10))
-        self.setLayout(column(header, self._scroll, footer, spacing=0))
+        left, top, right, _ = PAGE_MARGINS
+        self._stack = QStackedWidget()
+        heading = row(label("New experiment", "title"), 16, self._tools)
+        heading.setStretchFactor(self._tools, 1)
+        header = column(heading, self.alert, self.notice, spacing=12)
+        body = row(self._stack, self.corpus, spacing=0)
+        body.setStretch(0, 3)
+        body.setStretch(1, 2)
+        actions = row(self.state, self.save_button, self.start_button)
+        footer = panel(actions, "footer", (left, 10, right, 10))
+        layout = column(panel(header, margins=(left, top, right, 12)), body, footer, spacing=0)
+        layout.setStretchFactor(body, 1)
+        self.setLayout(layout)
+        self._turn_to_kind()
 
-    def fill(self, kind: str, values: Mapping[str, Any]) -> None:
-        self.form.set_values(values)
+    @property
+    def draft(self) -> Draft:
+        return self._drafts[Kind(self.kinds.chosen())]
+
+    @property
+    def form(self) -> SettingsForm:
+        return self.draft.form
+
+    def fill(self, kind: str, settings: Mapping[str, Any]) -> None:
+        """Show a kind's form with these settings, and the defaults for the rest."""
+        self._show_kind(Kind(kind))
+        self.draft.fill(settings)
+        self._strict = False
         self.alert.say("")
-        self._count_problems()
-        self._scroll.verticalScrollBar().setValue(0)
-
-    def pick_toml(self) -> None:
-        kinds = "Experiments (*.toml);;All files (*)"
-        path, _ = QFileDialog.getOpenFileName(self, "Open an experiment", "", kinds)
-        if path:
-            self.open_path(Path(path))
+        self.lookout.follow(None)
+        self._review()
 
     def open_path(self, path: Path) -> None:
-        self._background.run(
-            lambda: load_experiment(path).as_dict(),
-            lambda values: self.fill("acoustic", values),
-            lambda error: self.alert.say(describe_error(error)),
-        )
+        """Fill in the form that a file or folder is for. Several are taken one after another."""
+        self._drops.add(path)
+        self.alert.say("")
+        self._show_state()
+
+    def pick_toml(self) -> None:
+        for path in Picker.experiment(self):
+            self.open_path(Path(path))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._pause.stop()
+        for errands in self.findChildren(Errands):
+            errands.cancel()
+
+    def _pick_corpus(self) -> None:
+        for path in Picker.folder(self, "Choose a folder of recordings"):
+            self.open_path(Path(path))
+
+    def _take(self, guess: Guess) -> None:
+        # Plain text that is dropped on a form of imported systems is one more of them.
+        if "text" in guess.settings and not guess.whole and self.draft.kind is Kind.IMPORTED:
+            guess = Guess(Kind.IMPORTED, {"outputs": guess.settings["text"]})
+        self._show_kind(guess.kind)
+        self.draft.take(guess)
+        self._review()
+
+    def _change(self, changes: Mapping[str, Any]) -> None:
+        self.form.change(changes)
+        self._review()
+
+    def _show_kind(self, kind: Kind) -> None:
+        self.kinds.buttons[kind].setChecked(True)
+        self._turn_to_kind()
+
+    def _turn_to_kind(self) -> None:
+        kind = Kind(self.kinds.chosen())
+        if kind not in self._drafts:
+            self._drafts[kind] = draft = Draft(kind)
+            draft.edited.connect(self._note_edit)
+            self._stack.addWidget(draft)
+            if kind is Kind.ACOUSTIC:
+                self._offer_lexicon(draft)
+        self._stack.setCurrentWidget(self.draft)
+        self.corpus.setVisible(kind is Kind.ACOUSTIC)
+        self._strict = False
+        self._note_edit()
+
+    def _offer_lexicon(self, draft: Draft) -> None:
+        texts = ("Download an English one", "Use the English one")
+        offer = DownloadButton(self._lexicon, self._workspace, texts, "quiet")
+        offer.ready.connect(self._change)
+        offer.failed.connect(self.alert.say)
+        draft.form.rows["corpus.lexicon"].body.addLayout(row(offer, None))
+
+    def _note_edit(self) -> None:
+        self._refusal = []
+        self.notice.say("")
+        self._pause.start()
+
+    def _look_again(self) -> None:
+        self._refusal = []
+        self.lookout.look_again()
+
+    def _review(self) -> None:
+        self._pause.stop()
+        self.lookout.follow(self.draft.files())
+        self._show_state()
+
+    def _show_state(self) -> list[AnyExperiment]:
+        """Show the problems and the estimate. Returns the experiments, if they are sound."""
+        try:
+            experiments, problems = self.draft.experiments(), []
+        except InputError as error:
+            lines = str(error).split("\n")
+            experiments, problems = [], [x for x in lines if self._strict or not is_blank(x)]
+        outlook = self.lookout.outlook
+        if homeless := self.draft.show_state([*problems, *(self._refusal or outlook.errors)]):
+            self.alert.say("\n".join(homeless))
+        busy = self.lookout.registering or self._drops.busy or self.lookout.errands.busy
+        self.state.setText(prospect(experiments, outlook, len(self.form.problems()), busy))
+        self.start_button.setText(f"Queue {len(experiments)} runs" if experiments[1:] else "Start")
+        return experiments
+
+    def _insist(self) -> list[AnyExperiment]:
+        self._strict, self._refusal = True, []
+        self.alert.say("")
+        self._review()
+        if not (experiments := self._show_state()):
+            self._refuse("")
+        return experiments
 
     def _start(self) -> None:
-        workspace, values = self._workspace, self.form.values()
-        self.form.show_problems([])
-        self.alert.say("")
-        self._set_busy(True)
-        self._background.run(
-            lambda: requests.submit(workspace, parse_experiment(values)), self._accept, self._refuse
-        )
+        def wake(run_ids: list[str]) -> None:
+            self._background.run(
+                partial(requests.resume, self._workspace, *run_ids),
+                lambda _: self._accept(run_ids[0]),
+                lambda error: self._refuse(describe_error(error)),
+            )
+
+        if experiments := self._insist():
+            self._set_starting(True)
+            self.lookout.register(experiments, wake, self._refuse)
 
     def _accept(self, run_id: str) -> None:
-        self._set_busy(False)
+        self._set_starting(False)
         self.submitted.emit(run_id)
 
-    def _refuse(self, error: Exception) -> None:
-        self._set_busy(False)
-        self.alert.say("\n".join(self.form.show_problems(describe_error(error).splitlines())))
-        self._count_problems()
+    def _refuse(self, cause: str) -> None:
+        self._refusal = cause.splitlines()
+        self._set_starting(False)
         self.refused.emit()
-        QTimer.singleShot(_LAYOUT_SETTLES_MS, self, self._scroll_to_first_problem)
+        self.draft.scroll_to_first_problem()
 
-    def _set_busy(self, busy: bool) -> None:
+    def _set_starting(self, starting: bool) -> None:
+        self.lookout.registering = starting
         # Without this the focus would wander to whatever is still enabled.
-        self._scroll.setFocus()
-        for widget in (self.form, self._tools, self.start_button):
-            widget.setEnabled(not busy)
-        self.state.setText("Checking the files…" if busy else "")
+        self.draft.setFocus()
+        for widget in (self.form, self._tools, self.start_button, self.save_button):
+            widget.setEnabled(not starting)
+        self._review()
 
-    def _count_problems(self) -> None:
-        count = len(self.form.problems())
-        counted = "One setting needs" if count == 1 else f"{count} settings need"
-        self.state.setText(f"{counted} attention." if count else "")
+    def _save(self) -> None:
+        def tell(paths: list[Path]) -> None:
+            rest = f", and {len(paths) - 1} more for the sweep" if paths[1:] else ""
+            self.notice.say(f"Saved {paths[0]}{rest}. Open it here, or give it to hearwood run.")
 
-    def _scroll_to(self, y: int) -> None:
-        bar = self._scroll.verticalScrollBar()
-        QTimer.singleShot(_LAYOUT_SETTLES_MS, self, lambda: bar.setValue(y))
-
-    def _scroll_to_first_problem(self) -> None:
-        if tops := [each.mapTo(self.form, QPoint()).y() for each in self.form.problems()]:
-            self._scroll.ensureVisible(0, min(tops), 0, self._scroll.height() // 3)
+        if (experiments := self._insist()) and (path := Picker.new_experiment(self)):
+            self._background.run(
+                partial(save_experiments, experiments, path),
+                tell,
+                lambda error: self.alert.say(describe_error(error)),
+            )

@@ -1,17 +1,16 @@
-"""An editor for each kind of setting. They pass on what was typed; the schema judges it."""
+"""Editors of single values. They pass on what was typed; the schema judges it."""
 
 import json
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
-from hearwood.gui.schema import MAY_BE_FOLDERS, Kind, Setting
-from hearwood.gui.widgets import Choice, TickBox, button, column, label, panel, row
+from hearwood.gui.schema import Setting
+from hearwood.gui.widgets import Choice, TickBox, label, row
 
-_SHORT_FIELD_WIDTH = 170
+_SHORT_FIELD_WIDTH = 130
 
 
 class Editor(QWidget):
@@ -119,84 +118,3 @@ class ChoiceEditor(Editor):
             self._values.append(value)
             self.list.addItem(str(value))
         self.list.setCurrentIndex(self._values.index(value) if value in self._values else 0)
-
-
-class PathEditor(TextEditor):
-    # Shared, because an experiment's files tend to lie together.
-    last_folder = ""
-
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(setting)
-        self._row.addWidget(button("File…", self._pick_file))
-        if setting.key in MAY_BE_FOLDERS:
-            self._row.addWidget(button("Folder…", self._pick_folder))
-            need = self.field.placeholderText()
-            self.field.setPlaceholderText(f"{need}: {MAY_BE_FOLDERS[setting.key]}")
-
-    def _pick_file(self) -> None:
-        self._take(QFileDialog.getOpenFileName(self, self.setting.title, self._start())[0])
-
-    def _pick_folder(self) -> None:
-        self._take(QFileDialog.getExistingDirectory(self, self.setting.title, self._start()))
-
-    def _start(self) -> str:
-        return str(Path(self.value()).parent) if self.value() else PathEditor.last_folder
-
-    def _take(self, path: str) -> None:
-        if path:
-            PathEditor.last_folder = str(Path(path).parent)
-            self.set_value(path)
-
-
-class PathsEditor(Editor):
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(setting)
-        self._fields: list[QLineEdit] = []
-        self._rows = column(spacing=6)
-        add = button("Add files…", self._pick)
-        self.setFocusProxy(add)
-        self.setLayout(column(self._rows, row(add, None), spacing=6))
-
-    def value(self) -> Any:
-        return [path for field in self._fields if (path := field.text().strip())] or None
-
-    def set_value(self, value: Any) -> None:
-        for field in list(self._fields):
-            self._remove(field)
-        for path in value or ():
-            self._add(str(path))
-
-    def _pick(self) -> None:
-        paths, _ = QFileDialog.getOpenFileNames(self, self.setting.title, PathEditor.last_folder)
-        for path in paths:
-            PathEditor.last_folder = str(Path(path).parent)
-            if path not in (self.value() or ()):
-                self._add(path)
-
-    def _add(self, path: str) -> None:
-        field = QLineEdit(path)
-        field.setAccessibleName(self.setting.title)
-        field.textChanged.connect(self.edited)
-        self._fields.append(field)
-        self._rows.addWidget(panel(row(field, button("Remove", lambda: self._remove(field)))))
-        self.edited.emit()
-
-    def _remove(self, field: QLineEdit) -> None:
-        self._fields.remove(field)
-        if line := field.parentWidget():
-            line.hide()
-            line.deleteLater()
-        self.edited.emit()
-
-
-def editor_for(setting: Setting) -> Editor:
-    editors: dict[Kind, type[Editor]] = {
-        Kind.TEXT: TextEditor,
-        Kind.NUMBER: NumberEditor,
-        Kind.FLAG: FlagEditor,
-        Kind.CHOICE: ChoiceEditor,
-        Kind.PATH: PathEditor,
-        Kind.PATHS: PathsEditor,
-        Kind.OTHER: JsonEditor,
-    }
-    return editors[setting.kind](setting)
