@@ -20,6 +20,7 @@ from hearwood.storage.blockfiles import disk_errors_explained
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _LARGEST_CHUNK = 32 << 20  # larger ones only miss the processor's cache
 _BLOCKS_IN_A_CHUNK = 32
+_RESIDENT_SHARE = 0.4
 
 
 class Block(Protocol):
@@ -53,7 +54,7 @@ def memory_in_use() -> int:
 
 
 class Swap:
-    """Shares out a budget: half holds blocks, and the rest is working room for `jobs` threads.
+    """Shares out a budget: part holds blocks, and the rest is working room for `jobs` threads.
 
     A thread may work on `chunk_bytes` of data at once, with six times that in temporaries. The
     oldest blocks go to disk first, and a block's space is freed when its last reference goes.
@@ -61,7 +62,7 @@ class Swap:
 
     def __init__(self, budget: int, jobs: int, folder: Path | None, files: ExitStack) -> None:
         self.budget, self.use = budget, SwapUse()
-        self.chunk_bytes = min(budget // (16 * jobs), _LARGEST_CHUNK)
+        self.chunk_bytes = min(budget // (24 * jobs), _LARGEST_CHUNK)
         self.block_bytes = max(self.chunk_bytes // _BLOCKS_IN_A_CHUNK, 4096)
         self._folder, self._files = folder or Path(tempfile.gettempdir()), files
         self._file: Any = None
@@ -78,7 +79,7 @@ class Swap:
             number = next(self._numbers)
             self._resident[number] = array
             self._resident_bytes += array.nbytes
-            while self._resident_bytes > self.budget // 2:
+            while self._resident_bytes > _RESIDENT_SHARE * self.budget:
                 self._evict()
         block = _Swapped(self, number, len(array))
         # A finaliser can run anywhere, even inside the lock, so it only leaves a note.

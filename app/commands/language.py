@@ -40,7 +40,7 @@ def train(
         Path | None,
         typer.Option(metavar="TEXT", help="Tunes the forest, and never enters its counts."),
     ] = None,
-    order: Annotated[int | None, typer.Option(metavar="N", help="2 to 6. By default 4.")] = None,
+    order: Annotated[int | None, typer.Option(metavar="N", help="2 to 6. By default 5.")] = None,
     trees: Annotated[
         int | None, typer.Option(metavar="N", help="By default 48. 0 is Kneser-Ney alone.")
     ] = None,

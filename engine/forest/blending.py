@@ -22,13 +22,14 @@ TREE_CLASSES, HISTORY_CLASSES = 14, 6
 CLASSES = TREE_CLASSES + HISTORY_CLASSES
 _FLOOR = 0.01  # mass that the order below has even where nothing is known
 _TOKENS_IN_A_BLOCK = 4096
-_PULL = 1.0  # of each log weight toward its usual value
+_PULL = 0.4  # of each log weight toward its usual value
+_FURTHEST = 12.0  # that it may stray, so that no trial step overflows
 
 # Indexed by [own or passed down, class, first sightings or repeats].
 USUAL = np.array(
     [
-        [[0.05, 0.15]] * TREE_CLASSES + [[0.25, 1.0]] * HISTORY_CLASSES,
-        [[0.2, 0.1]] * TREE_CLASSES + [[0.75, 0.1]] * HISTORY_CLASSES,
+        [[0.1, 0.5]] * TREE_CLASSES + [[0.2, 2.0]] * HISTORY_CLASSES,
+        [[0.5, 0.1]] * TREE_CLASSES + [[0.8, 0.1]] * HISTORY_CLASSES,
     ]
 )
 
@@ -102,7 +103,8 @@ class Evidence:
             return surprise + _PULL * (shift**2).sum() / 2, slope.ravel()
 
         start = ((np.log(weights) - usual) / scale).ravel()
-        found = minimize(cost, start, jac=True, method="L-BFGS-B", options={"maxiter": steps}).x
+        bounds = np.outer(_FURTHEST / scale.ravel(), [-1, 1])
+        found = minimize(cost, start, jac=True, bounds=bounds, options={"maxiter": steps}).x
         fitted: Doubles = np.exp(usual + found.reshape(scale.shape) * scale)
         return fitted
 

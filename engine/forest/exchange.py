@@ -4,8 +4,10 @@ Likelihoods are fixed-point integers and random choices are hashes, so that a sp
 depend on the order of the events, nor on the pieces in which they arrive.
 """
 
+from collections.abc import Callable
 from functools import cache
 from math import log
+from typing import Any, cast
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -16,6 +18,9 @@ from hearwood.engine.kernels import inner_kernel, tight_kernel
 ONE = 1 << 24  # a natural-log unit
 LEAST_GAIN = ONE // 100_000
 _TABULATED = 1 << 19
+
+# Sums of unsigned and signed integers would be floats, and each constant would be compiled anew.
+wide = cast(Callable[[Any], int], np.int64)
 
 
 @cache
@@ -32,7 +37,7 @@ def new_marks(words: int) -> Longs:
 
 @tight_kernel
 def mix(seed: int, salt: int) -> int:
-    """Return 31 + 32 random bits that depend on both numbers."""
+    """Return 63 random bits that depend on both numbers."""
     code = (seed ^ (salt + 1) * 0x2545F4914F6CDD1D) * 0x5851F42D4C957F2D
     code = (code ^ (code >> 29) & 0x7FFFFFFFF) * 0x14057B7EF767814F
     return (code ^ (code >> 32) & 0xFFFFFFFF) & 0x7FFFFFFFFFFFFFFF
@@ -44,45 +49,61 @@ def _x_ln_x(table: Longs, x: int) -> int:
 
 
 @tight_kernel
-def tally(events: Records, column: int, weigh: bool, totals: Records, marks: Longs) -> None:
-    """Add each event's count, or else 1, to the total of its word in a column, and mark it."""
-    last, upper = events.shape[1] - 1, len(marks) // 65 * 64
+def tally(
+    events: Records, column: int, weigh: int, totals: Records, words: Records, kinds: int
+) -> int:
+    """Add each event's count, or else 1, to the total of its word in a column.
+
+    `words` lists the `kinds` of word that have a total. Returns how many there now are.
+    """
+    last = events.shape[1] - 1
     for i in range(len(events)):
-        word = events[i, column]
-        totals[word] += events[i, last] if weigh else 1
-        marks[word >> 6] |= 1 << (word & 63)
-        marks[np.uint64(upper + (word >> 12))] |= 1 << (word >> 6 & 63)
+        word, count = events[i, column], events[i, last] if weigh else np.uint32(1)
+        words[np.uint64(kinds)] = word
+        kinds += (totals[word] == 0) & (count > 0)
+        totals[word] += count
+    return kinds
 
 
 @tight_kernel
-def drain(marks: Longs, words: Records) -> int:
-    """Move the marked words into `words`, in order, and return how many there are."""
-    upper, found = len(marks) // 65 * 64, 0
+def arrange(words: Records, marks: Longs) -> None:
+    """Sort distinct words, by way of an empty set."""
+    upper, found = len(marks) // 65 * 64, np.uint64(0)
+    for word in words:
+        marks[word >> 6] |= 1 << (word & 63)
+        marks[np.uint64(upper + (word >> 12))] |= 1 << (word >> 6 & 63)
     for top in range(upper, len(marks)):
-        while marks[top]:
-            cell = (top - upper) * 64 + trailing_zeros(marks[top])
-            marks[top] &= marks[top] - 1
-            bits, marks[cell] = marks[cell], 0
+        cells, marks[top] = marks[top], 0
+        while cells:
+            cell = (top - upper) * 64 + trailing_zeros(cells)
+            cells &= cells - 1
+            bits, marks[np.uint64(cell)] = marks[np.uint64(cell)], 0
             while bits:
                 words[found] = cell * 64 + trailing_zeros(bits)
                 bits &= bits - 1
-                found += 1
-    return found
+                found += np.uint64(1)
 
 
 @tight_kernel
 def tabulate(
-    events: Records, column: int, pairs: Records, places: Records, words: Records, marks: Longs
-) -> int:
+    events: Records,
+    column: int,
+    pairs: Records,
+    words: Records,
+    places: Records,
+    slots: Records,
+    marks: Longs,
+) -> tuple[int, int]:
     """Fill `pairs` with distinct (history word, predicted word, count), by history word.
 
-    Returns the number of rows. `places` is zero before and after.
+    Returns the number of rows, and of the history words, which `words` then lists in order.
+    `places` is zero before and after.
     """
-    last = events.shape[1] - 1
-    tally(events, column, False, places, marks)
-    groups, filled = drain(marks, words), 0
+    last, filled = events.shape[1] - 1, 0
+    groups = tally(events, column, wide(0), places, words, wide(0))
+    arrange(words[:groups], marks)
     for group in range(groups):
-        size = np.int64(places[words[group]])
+        size = wide(places[words[group]])
         places[words[group]] = filled
         filled += size
     for i in range(len(events)):
@@ -93,18 +114,19 @@ def tabulate(
         pairs[place, 2] = events[i, last]
     for group in range(groups):
         places[words[group]] = 0
-    # From here `words` says where a predicted word was last put. Stale entries fail the test.
+    # From here, `places` has the last history word of each predicted word, and `slots` its row.
     filled = 0
     for i in range(len(events)):
         word, predicted, count = pairs[i, 0], pairs[i, 1], pairs[i, 2]
-        end = np.uint32(filled)
+        is_new, end = places[predicted] != word + 1, np.uint32(filled)
+        place = np.uint32(end * is_new + slots[predicted] * (1 - is_new))
         pairs[end, 0], pairs[end, 1], pairs[end, 2] = word, predicted, 0
-        place = min(words[predicted], end)
-        place = place if (pairs[place, 0] == word) & (pairs[place, 1] == predicted) else end
         pairs[place, 2] += count
-        words[predicted] = place
-        filled += place == end
-    return filled
+        places[predicted], slots[predicted] = word + 1, place
+        filled += is_new
+    for i in range(filled):
+        places[pairs[i, 1]] = 0
+    return filled, groups
 
 
 @tight_kernel
@@ -115,7 +137,7 @@ def deal(pairs: Records, seed: int, sides: Records, counts: Records, sizes: Long
     """
     everything = right = 0
     for i in range(len(pairs)):
-        side = mix(seed, np.int64(pairs[i, 0])) >> 40 & 1
+        side = mix(seed, wide(pairs[i, 0])) >> 40 & 1
         sides[pairs[i, 0]] = side
         counts[pairs[i, 1], side] += pairs[i, 2]
         everything += pairs[i, 2]
@@ -133,8 +155,8 @@ def sweep(pairs: Records, sides: Records, counts: Records, sizes: Longs, table: 
         here, there = sides[word], np.uint8(sides[word] ^ 1)
         gain = size = 0
         while end < rows and pairs[end, 0] == word:
-            predicted, count = pairs[end, 1], np.int64(pairs[end, 2])
-            losing, winning = np.int64(counts[predicted, here]), np.int64(counts[predicted, there])
+            predicted, count = pairs[end, 1], wide(pairs[end, 2])
+            losing, winning = wide(counts[predicted, here]), wide(counts[predicted, there])
             gain += _shift(table, losing, winning, count)
             size += count
             end += np.uint64(1)
@@ -165,7 +187,7 @@ def settle(predicted: Records, counts: Records, sizes: Longs, table: Longs) -> i
     """Return the split's gain over the whole node, whose words are `predicted`, and clear it."""
     gain = _shift(table, sizes[0], sizes[1], sizes[0])
     for word in predicted:
-        left, right = np.int64(counts[word, 0]), np.int64(counts[word, 1])
+        left, right = wide(counts[word, 0]), wide(counts[word, 1])
         gain -= _shift(table, left, right, left)
         counts[word, 0] = counts[word, 1] = 0
     sizes[0] = sizes[1] = 0
@@ -181,4 +203,4 @@ def partition(events: Records, column: int, sides: Records, side: int) -> int:
         for j in range(events.shape[1]):
             events[i, j], events[front, j] = events[front, j], events[i, j]
         front += np.uint64(goes)
-    return int(np.int64(front))
+    return wide(front)

@@ -65,9 +65,11 @@ class _Grower:
     ) -> None:
         self.pieces, self.links = list[Block](), list[tuple[int, int]]()
         self._order, self._rules, self._swap, self._pulse = order, rules, swap, pulse
-        self._room = new_room(size)
+        self._room, self._listed = new_room(size), np.empty(size + 1, np.uint32)
         sides, counts = np.zeros((order - 1, size), np.uint8), np.zeros((size, 2), np.uint32)
-        self._split = Split(sides, counts, np.zeros(2, np.int64))
+        self._split = Split(
+            sides, np.zeros((order - 1, size + 1), np.uint32), counts, np.zeros(2, np.int64)
+        )
 
     def grow(
         self, events: list[Block], held: Rows, seed: int, limit: int, depth: int
@@ -77,8 +79,7 @@ class _Grower:
         if length_of(events) <= LARGE:
             return self._grow_small(events, held, seed, limit, depth)
         rules, room = self._rules, self._room
-        runs = self._survey(events, seed)
-        kinds = exchange.drain(room.marks, room.predicted)
+        kinds, runs = self._survey(events, seed)
         scored = held[: len(held) * rules.pruned]
         size, fit, tokens = subtree.assess(scored, kinds, room, rules.discounts)
         counted, limit = size < limit, subtree.next_limit(limit, size, rules.smallest)
@@ -95,8 +96,8 @@ class _Grower:
             return fit, tokens
         end = 1 if rules.pruned else end
         code[0] = 2 * (position + 1) + (counted and not rules.pruned)
-        children = self._divide(events, position)
-        end, left, right = subtree.ask(code, end, position, self._split.sides[position], held, room)
+        groups, children = self._divide(events, position)
+        end, left, right = subtree.ask(code, end, position, groups, self._split, held, room.member)
         node, first = self._piece(code, end), len(self.pieces)
         del code
 
@@ -134,20 +135,19 @@ class _Grower:
         self._add(self._piece(code, end))
         return int(frames[0]["leaf_fit"]), int(frames[0]["leaf_tokens"])
 
-    def _survey(self, events: Table, seed: int) -> dict[int, list[list[Block]]]:
+    def _survey(self, events: Table, seed: int) -> tuple[int, dict[int, list[list[Block]]]]:
         """Tally the predicted words, and tabulate each chunk at each admitted position."""
         room, tried = self._room, subtree.admitted(seed, self._order - 1)
         runs = {each: list[list[Block]]() for each in range(self._order - 1) if tried >> each & 1}
-        marks = np.zeros_like(room.marks)
+        kinds = 0
         for rows in self._chunks(events):
-            exchange.tally(rows, self._order - 1, True, room.totals, marks)
+            kinds = exchange.tally(rows, self._order - 1, 1, room.totals, room.predicted, kinds)
             for position, tables in runs.items():
                 tables.append(stored_run([self._tabulate(rows, position)], 1, self._swap))
-        room.marks[:] = marks
-        return runs
+        return kinds, runs
 
     def _best_position(self, runs: dict[int, list[list[Block]]], seed: int, kinds: int) -> int:
-        best, most, (_, counts, sizes) = -1, exchange.LEAST_GAIN, self._split
+        best, most, (_, _, counts, sizes) = -1, exchange.LEAST_GAIN, self._split
         table = self._rules.table
         for position, each in runs.items():
             sides, pairs = self._split.sides[position], list[Block]()
@@ -164,18 +164,20 @@ class _Grower:
                 best, most = position, gain
         return best
 
-    def _divide(self, events: list[Block], position: int) -> tuple[list[Block], list[Block]]:
-        """Move the events to the children, and tally the words at the position."""
-        children = list[Block](), list[Block]()
+    def _divide(self, events: list[Block], position: int) -> tuple[int, list[list[Block]]]:
+        """Move the events to the children, and list the words at the position."""
+        places, words, groups = self._room.places, self._split.words[position], 0
+        children = [list[Block](), list[Block]()]
         events.reverse()
-        for rows in chunks(
-            (events.pop().read() for _ in range(len(events))), self._swap.block_bytes
-        ):
-            exchange.tally(rows, position, False, self._room.places, self._room.marks)
+        used_up = (events.pop().read() for _ in range(len(events)))
+        for rows in chunks(used_up, self._swap.block_bytes):
+            groups = exchange.tally(rows, position, 0, places, words, groups)
             middle = exchange.partition(rows, position, self._split.sides[position], LEFT)
             for child, part in zip(children, (rows[:middle], rows[middle:]), strict=True):
                 child += [self._swap.put(part)] if len(part) else []
-        return children
+        places[words[:groups]] = 0
+        exchange.arrange(words[:groups], self._room.marks)
+        return groups, children
 
     def _chunks(self, events: Table) -> Iterator[Rows]:
         for rows in chunks(rows_of(events), self._swap.chunk_bytes):
@@ -184,9 +186,8 @@ class _Grower:
 
     def _tabulate(self, rows: Rows, position: int) -> Rows:
         room, pairs = self._room, np.empty((len(rows), 3), np.uint32)
-        return pairs[
-            : exchange.tabulate(rows, position, pairs, room.places, room.words, room.marks)
-        ]
+        scratch = self._listed, room.places, room.words, room.marks
+        return pairs[: exchange.tabulate(rows, position, pairs, *scratch)[0]]
 
     def _piece(self, code: Bytes, end: int) -> Block:
         return self._swap.put(np.append(code[:end], np.zeros(PADDING, np.uint8)))

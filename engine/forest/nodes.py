@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearwood.engine.arrays import Longs
-from hearwood.engine.forest.exchange import new_marks, partition
+from hearwood.engine.forest.exchange import new_marks, partition, wide
 from hearwood.engine.kernels import inner_kernel, tight_kernel
 from hearwood.engine.language.tables import Rows
 
@@ -53,11 +53,11 @@ def put_number(code: Bytes, end: int, number: int) -> int:
 @inner_kernel
 def get_number(code: Bytes, at: int) -> tuple[int, int]:
     # One byte and two are about equally likely, so a branch between them would be slow.
-    first = np.int64(code[np.uint64(at)])
-    second = np.int64(code[np.uint64(at + 1)]) & -(first >> 7)
+    first = wide(code[np.uint64(at)])
+    second = wide(code[np.uint64(at + 1)]) & -(first >> 7)
     number, at, shift = first & 127 | (second & 127) << 7, at + 1 + (first >> 7), 14
     while second >= 128:
-        second = np.int64(code[at])
+        second = wide(code[at])
         number, at, shift = number | (second & 127) << shift, at + 1, shift + 7
     return int(number), int(at)
 
@@ -66,11 +66,11 @@ def get_number(code: Bytes, at: int) -> tuple[int, int]:
 def put_counts(code: Bytes, end: int, words: Rows, totals: Rows) -> int:
     end, before = put_number(code, end, len(words)), 0
     for word in words:
-        count = np.int64(totals[word])
-        end = put_number(code, end, 2 * (np.int64(word) - before) + (count > 1))
+        count = wide(totals[word])
+        end = put_number(code, end, 2 * (wide(word) - before) + (count > 1))
         if count > 1:
             end = put_number(code, end, count - 2)
-        before = np.int64(word)
+        before = wide(word)
     return end
 
 
@@ -94,8 +94,8 @@ def put_question(code: Bytes, end: int, words: Rows, sides: Bytes, member: Bytes
     """Write a question with a length of zero, and note its sets in `member`."""
     end, before = put_number(code, end, len(words)), 0
     for word in words:
-        end = put_number(code, end, 2 * (np.int64(word) - before) + sides[word])
-        member[word], before = 1 + sides[word], np.int64(word)
+        end = put_number(code, end, 2 * (wide(word) - before) + sides[word])
+        member[word], before = 1 + sides[word], wide(word)
     put_length(code, end, 0)
     return end + 4
 
@@ -110,7 +110,7 @@ def get_question(code: Bytes, at: int, words: Rows, member: Bytes) -> tuple[int,
         words[i], member[np.uint64(word)] = word, 1 + (number & 1)
     length = 0
     for i in range(4):
-        length |= np.int64(code[at + i]) << 8 * i
+        length |= wide(code[at + i]) << 8 * i
     return at + 4, length, size
 
 
@@ -126,8 +126,8 @@ def route(rows: Rows, position: int, words: Rows, member: Bytes) -> tuple[int, i
 
     Rows with a word in neither set stop here. The sets, which `words` lists, are cleared.
     """
-    left = partition(rows, position, member, 1)
-    right = left + partition(rows[left:], position, member, 2)
+    left = partition(rows, position, member, wide(1))
+    right = left + partition(rows[left:], position, member, wide(2))
     for word in words:
         member[word] = 0
     return left, right

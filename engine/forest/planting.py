@@ -19,8 +19,8 @@ from hearwood.storage.artefacts import fingerprint
 from hearwood.storage.swap import Swap
 
 _VERSION = 1  # of the way trees are grown
-_SMALLEST = (32, 64, 128)  # trees take turns, so that the forest has counts at every scale
-_SWEEPS, _PLAIN_SWEEPS = 3, 50
+_SMALLEST = (64, 128, 256)  # trees take turns, so that the forest has counts at every scale
+_SWEEPS = 3  # more make no better a forest
 
 
 class Planting:
@@ -61,8 +61,7 @@ class Planting:
         else:
             events = list(events)
         smallest = _SMALLEST[number // len(self._orders) % len(_SMALLEST)]
-        sweeps = _PLAIN_SWEEPS if settings.plain else _SWEEPS
-        rules = Rules(settings.plain, smallest, sweeps, model.discounts[-1], entropy_table())
+        rules = Rules(settings.plain, smallest, _SWEEPS, model.discounts[-1], entropy_table())
         limit = smallest * STEP ** (MOST_VISITS - 1)
         return grow_tree(
             events, self._held[order], model.size, seed, limit, rules, self._swap, pulse

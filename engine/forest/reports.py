@@ -31,5 +31,6 @@ class Training:
     ngrams: list[int]  # rows of counts at each order, over all texts
     shares: list[float]  # of each text's forest
     last: TreeReport
+    tree_seconds: float  # on the clock, from the first tree to the last
     swap_peak: int
     swap_traffic: int  # bytes written and read

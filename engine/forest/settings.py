@@ -46,7 +46,7 @@ class ForestSettings(Section):
         description="Text like that to come, which tunes the forest and never enters its counts. "
         "Without it, a slice of the text is held out and then folded back in.",
     )
-    order: int = Field(4, ge=2, le=6, title="Order", description="The words of history, plus one.")
+    order: int = Field(5, ge=2, le=6, title="Order", description="The words of history, plus one.")
     trees: int = Field(
         48,
         ge=0,

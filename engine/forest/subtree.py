@@ -13,14 +13,15 @@ from hearwood.engine.arrays import Doubles, Longs, Records
 from hearwood.engine.forest.exchange import (
     LEAST_GAIN,
     ONE,
+    arrange,
     deal,
-    drain,
     mix,
     partition,
     settle,
     sweep,
     tabulate,
     tally,
+    wide,
 )
 from hearwood.engine.forest.nodes import (
     Bytes,
@@ -68,6 +69,7 @@ class Split(NamedTuple):
     """The state of the exchange algorithm."""
 
     sides: Bytes  # (positions, words)
+    words: Rows  # (positions, words + 1): lists the words at each position
     counts: Rows  # (words, 2)
     sizes: Longs  # (2,)
 
@@ -85,7 +87,7 @@ def assess(held: Rows, kinds: int, room: Room, discounts: Doubles) -> tuple[int,
     freed = once * discounts[1] + twice * discounts[2] + (kinds - once - twice) * discounts[3]
     fit = tokens = 0
     for i in range(len(held)):
-        count, lower = np.int64(room.totals[held[i, -4]]), np.uint32(held[i, -3]).view(np.float32)
+        count, lower = wide(room.totals[held[i, -4]]), np.uint32(held[i, -3]).view(np.float32)
         probability = (count - discounts[min(count, 3)] + freed * lower) / size
         fit += int(log(probability) * ONE) * held[i, -2]
         tokens += held[i, -2]
@@ -113,49 +115,56 @@ def put_node(
     """Write a tallied node up to its question, and clear the tally."""
     end = put_number(code, end, 2 * (position + 1) + counted)
     if counted:
+        arrange(room.predicted[:kinds], room.marks)
         end = put_counts(code, end, room.predicted[:kinds], room.totals)
     clear(room.totals, room.predicted[:kinds])
     if counted:
-        tally(held, held.shape[1] - 4, np.bool_(True), room.totals, room.marks)
-        folded = 0
-        for word in room.words[: drain(room.marks, room.words)]:
-            room.words[folded] = word
-            folded += room.totals[word] > 0
-        end = put_counts(code, end, room.words[:folded], room.totals)
-        clear(room.totals, room.words[:folded])
+        kinds = tally(held, held.shape[1] - 4, wide(1), room.totals, room.predicted, wide(0))
+        arrange(room.predicted[:kinds], room.marks)
+        end = put_counts(code, end, room.predicted[:kinds], room.totals)
+        clear(room.totals, room.predicted[:kinds])
     return end
 
 
 @tight_kernel
 def ask(
-    code: Bytes, end: int, position: int, sides: Bytes, held: Rows, room: Room
+    code: Bytes, end: int, position: int, groups: int, split: Split, held: Rows, member: Bytes
 ) -> tuple[int, int, int]:
-    """Write the question on the words tallied in `places`, and route the held-out rows by it."""
-    words = room.words[: drain(room.marks, room.words)]
-    clear(room.places, words)
-    end = put_question(code, end, words, sides, room.member)
-    left, right = route(held, position, words, room.member)
+    """Write the question on a position's words, and route the held-out rows by it."""
+    words = split.words[position, :groups]
+    end = put_question(code, end, words, split.sides[position], member)
+    left, right = route(held, position, words, member)
     return end, left, right
+
+
+@inner_kernel
+def _varies(events: Rows, position: int) -> bool:
+    row = 1
+    while row < len(events) and events[row, position] == events[0, position]:
+        row += 1
+    return row < len(events)
 
 
 @inner_kernel
 def _best_position(
     events: Rows, seed: int, kinds: int, pairs: Rows, room: Room, split: Split, rules: Rules
-) -> int:
-    best, most, tried = -1, LEAST_GAIN, admitted(seed, len(split.sides))
+) -> tuple[int, int]:
+    """Returns the position, or -1 if none gains, and how many words it has."""
+    best, most, tried = (-1, 0), LEAST_GAIN, admitted(seed, len(split.sides))
     for position in range(len(split.sides)):
-        if tried >> position & 1:
-            rows = pairs[: tabulate(events, position, pairs, room.places, room.words, room.marks)]
-            if rows[0, 0] == rows[-1, 0]:
-                continue
-            sides = split.sides[position]
-            deal(rows, mix(seed, FIRST_POSITION + position), sides, split.counts, split.sizes)
+        if tried >> position & 1 and kinds > 1 and _varies(events, position):
+            sides, words = split.sides[position], split.words[position]
+            size, groups = tabulate(
+                events, position, pairs, words, room.places, room.words, room.marks
+            )
+            coins = mix(seed, FIRST_POSITION + position)
+            deal(pairs[:size], coins, sides, split.counts, split.sizes)
             for _ in range(rules.sweeps):
-                if not sweep(rows, sides, split.counts, split.sizes, rules.table):
+                if not sweep(pairs[:size], sides, split.counts, split.sizes, rules.table):
                     break
             gain = settle(room.predicted[:kinds], split.counts, split.sizes, rules.table)
             if gain > most:
-                best, most = position, gain
+                best, most = (position, groups), gain
     return best
 
 
@@ -171,7 +180,7 @@ def grow_subtree(
     code: Bytes,
 ) -> int:
     """Grow from `frames[0]`, no deeper than there are frames. Returns -1 if `code` is too short."""
-    depth = end = np.int64(0)
+    depth = end = wide(0)
     while True:
         node = frames[depth]
         events, held = all_events[node.begin : node.end], all_held[node.held_begin : node.held_end]
@@ -183,25 +192,27 @@ def grow_subtree(
         elif is_new or (
             rules.pruned and is_useless(node.fit, node.tokens, node.leaf_fit, node.leaf_tokens)
         ):
-            tally(events, events.shape[1] - 2, np.bool_(True), room.totals, room.marks)
-            kinds, position, counted = drain(room.marks, room.predicted), -1, True
+            kinds = tally(
+                events, events.shape[1] - 2, wide(1), room.totals, room.predicted, wide(0)
+            )
+            position, groups, counted = -1, 0, True
             if is_new:
                 scored = held[: len(held) * rules.pruned]
                 size, node.fit, node.tokens = assess(scored, kinds, room, rules.discounts)
                 node.start, node.leaf_fit, node.leaf_tokens = end, node.fit, node.tokens
-                counted, node.limit = (
-                    size < node.limit,
-                    next_limit(node.limit, size, rules.smallest),
-                )
+                counted = size < node.limit
+                node.limit = next_limit(node.limit, size, rules.smallest)
                 if (node.tokens if rules.pruned else node.limit) and depth + 1 < len(frames):
-                    position = _best_position(events, node.seed, kinds, pairs, room, split, rules)
+                    position, groups = _best_position(
+                        events, node.seed, kinds, pairs, room, split, rules
+                    )
                 counted = position < 0 if rules.pruned else counted
             end = put_node(code, node.start, position, counted, kinds, held, room)
             if position >= 0:
-                sides = split.sides[position]
-                tally(events, position, np.bool_(False), room.places, room.marks)
-                end, left, right = ask(code, end, position, sides, held, room)
-                node.middle = node.begin + partition(events, position, sides, np.int64(0))
+                end, left, right = ask(code, end, position, groups, split, held, room.member)
+                node.middle = node.begin + partition(
+                    events, position, split.sides[position], wide(0)
+                )
                 node.held_middle, node.held_right = node.held_begin + left, node.held_begin + right
                 node.body, node.children, node.leaf_fit, node.leaf_tokens = end, 0, 0, 0
         if 0 <= node.children < 2:

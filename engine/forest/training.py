@@ -1,13 +1,14 @@
 """Train a language model from texts to a file."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from hearwood.engine.errors import InputError
 from hearwood.engine.forest.corpus import Corpus, read_corpus
-from hearwood.engine.forest.files import Nursery, Planted, check_replaceable, open_nursery
+from hearwood.engine.forest.files import Planted, check_replaceable, open_nursery
 from hearwood.engine.forest.growth import WORKING_BYTES
 from hearwood.engine.forest.planting import Planting
 from hearwood.engine.forest.reports import Training, TreeReport
@@ -67,7 +68,7 @@ def train_forest(
             plantings[task[1]].provide(task[0], nursery, pulse)
             return task
 
-        numbers = range(settings.trees)
+        numbers, began = range(settings.trees), time.monotonic()
         tasks = [(number, text) for number in numbers for text in range(len(plantings))]
         with progress.stage("Growing trees", settings.trees / (settings.trees + 2.5)):
             for number, text in workers.map(provide, tasks):
@@ -78,8 +79,16 @@ def train_forest(
                     tuner.fit(final)
                     if watch:
                         watch(_report(number + 1, tuner, swap))
+        seconds = time.monotonic() - began
         with progress.stage("Saving the model", 1):
-            return _save(settings, output, corpus, plantings, tuner, nursery, swap)
+            models = [text.folded for text in corpus.texts]
+            if is_arpa_name(output):
+                write_arpa(output, models[0], corpus.words, swap)
+            else:
+                names = ([each.name(number) for number in numbers] for each in plantings)
+                weights = map(tuner.weights, range(len(models)))
+                nursery.save(corpus.words, list(map(Planted, models, names, weights)), tuner.shares)
+        return _summary(corpus, tuner.shares, _report(settings.trees, tuner, swap), seconds, swap)
 
 
 def learning_curve(
@@ -128,30 +137,18 @@ def _report(trees: int, tuner: Tuner, swap: Swap) -> TreeReport:
     return TreeReport(trees, held, test, held_line, test_line, *memory)
 
 
-def _save(
-    settings: ForestSettings,
-    output: Path,
-    corpus: Corpus,
-    plantings: Sequence[Planting],
-    tuner: Tuner,
-    nursery: Nursery,
-    swap: Swap,
+def _summary(
+    corpus: Corpus, shares: list[float], last: TreeReport, seconds: float, swap: Swap
 ) -> Training:
-    models = [text.folded for text in corpus.texts]
-    if is_arpa_name(output):
-        write_arpa(output, models[0], corpus.words, swap)
-    else:
-        names = ([each.name(number) for number in range(settings.trees)] for each in plantings)
-        forests = list(map(Planted, models, names, map(tuner.weights, range(len(models)))))
-        nursery.save(corpus.words, forests, tuner.shares)
-    sizes = [[length_of(level.blocks) for level in model.levels] for model in models]
+    sizes = [[length_of(level.blocks) for level in text.folded.levels] for text in corpus.texts]
     return Training(
-        corpus.size,
-        len(corpus.words) - len(MARKS),
-        corpus.unknown,
-        [sum(level) for level in zip(*sizes, strict=True)],
-        tuner.shares,
-        _report(settings.trees, tuner, swap),
-        swap.use.peak,
-        swap.use.written + swap.use.read,
+        words=corpus.size,
+        vocabulary=len(corpus.words) - len(MARKS),
+        unknown=corpus.unknown,
+        ngrams=[sum(level) for level in zip(*sizes, strict=True)],
+        shares=shares,
+        last=last,
+        tree_seconds=seconds,
+        swap_peak=swap.use.peak,
+        swap_traffic=swap.use.written + swap.use.read,
     )

@@ -14,7 +14,7 @@ from hearwood.engine.language.kneser_ney import KneserNey
 from hearwood.engine.language.tables import Rows
 from hearwood.storage.swap import Swap
 
-_FINAL_STEPS, _PASSING_STEPS = 60, 5
+_FINAL_STEPS, _PASSING_STEPS = 100, 8
 _MIXING_STEPS = 50
 
 

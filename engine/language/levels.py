@@ -41,7 +41,7 @@ class Counts:
 
     @property
     def order(self) -> int:
-        return self.firsts.shape[1] + 1
+        return int(self.firsts.shape[1]) + 1
 
     def look_up(self, ngrams: Rows) -> Rows:
         """Return (n, 5) COUNT to KINDS for n-grams of this order or higher, sorted by history."""
@@ -49,7 +49,7 @@ class Counts:
             raise ValueError(f"Got {ngrams.shape[1]}-grams for a table of {self.order}-grams.")
         ngrams, found = np.ascontiguousarray(ngrams), np.zeros((len(ngrams), 5), np.uint32)
         edges = np.append(locate(ngrams, self.firsts), len(ngrams))
-        for block in np.flatnonzero(np.diff(edges)):
+        for block in np.flatnonzero(np.diff(edges)).tolist():
             span = slice(edges[block], edges[block + 1])
             _look_up(self.blocks[block].read(), ngrams[span], found[span])
         return found
