@@ -14,6 +14,7 @@ from hearwood.engine.combination.rover import RoverSettings
 from hearwood.engine.hypotheses import Alternative, Hypothesis, Words
 from hearwood.engine.packing import pack, unpack
 from hearwood.engine.scoring import alignment as step
+from hearwood.engine.scoring.normalisation import Normalisation
 from hearwood.engine.scoring.results import Score, ScoredUtterance, ScoringOptions
 from hearwood.storage.artefacts import fingerprint
 from hearwood.storage.blockfiles import BlockFile, write_blocks
@@ -51,6 +52,7 @@ class Listing:
     speakers: tuple[str, ...]
     audio: tuple[str, ...]  # paths, or ""
     spans: Doubles  # (utterances, 2): seconds into the audio, or NaN for all of it
+    channels: Ints  # from 0, or -1 for all of them
     words: tuple[str, ...]
 
 
@@ -102,6 +104,7 @@ class Outputs:
         self.identity = Identity(**facts["identity"])
         self.rover = RoverSettings(**facts["rover"])
         self.characters: bool = facts["characters"]
+        self.key = Normalisation(facts["keep_case"]).key
         self._read: dict[str, Aligned] = {}
 
     @cached_property

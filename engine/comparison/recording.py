@@ -26,6 +26,7 @@ from hearwood.engine.scoring.scorer import score_transcript
 from hearwood.engine.textfiles import fold
 
 _UNKNOWN = (math.nan, math.nan)
+_CHANNELS = {"a": 0, "b": 1} | {str(number + 1): number for number in range(64)}
 
 
 def write_outputs(
@@ -69,6 +70,7 @@ def write_outputs(
         tuple(_one_line(speaker_of(each, options.speakers)) for each in segments),
         tuple(_one_line(path) for path, _ in sources),
         np.array([span for _, span in sources], np.float64).reshape(-1, 2),
+        np.array([_CHANNELS.get(each.channel.lower(), -1) for each in segments], np.int32),
         tuple(encoder.words if normalisation.keep_case else map(written, encoder.words)),
     )
     facts = {
@@ -78,14 +80,20 @@ def write_outputs(
         "identity": asdict(Identity.of(zip(ids, said, strict=True), sounds)),
         "rover": asdict(rover or RoverSettings()),
         "characters": options.characters,
+        "keep_case": normalisation.keep_case,
     }
     save(folder, facts, listing, systems)
 
 
+def audio_under(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.suffix.lower() in AUDIO_SUFFIXES)
+
+
 def recordings_under(folder: Path) -> dict[str, Path]:
     """Return the audio files in and below a folder, by their stems."""
-    files = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in AUDIO_SUFFIXES)
-    ranked = sorted(files, key=lambda path: -AUDIO_SUFFIXES.index(path.suffix.lower()))
+    ranked = sorted(
+        audio_under(folder), key=lambda path: -AUDIO_SUFFIXES.index(path.suffix.lower())
+    )
     return {path.stem: path.resolve() for path in ranked}
 
 

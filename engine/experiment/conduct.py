@@ -108,14 +108,19 @@ def _store_outputs(
         return Transcript("", "run", tuple(segments))
 
     members, combinations = standings.test_outputs()
-    said = (Segment(Hypothesis(u.words), u.id, speaker=u.speaker) for u in test)
+    names = [f"recording of {u.id}" if u.span else u.id for u in test]
+    channels = ("" if u.channel is None else str(u.channel + 1) for u in test)
+    said = (
+        Segment(Hypothesis(u.words), u.id, name, channel, u.speaker, u.span)
+        for u, name, channel in zip(test, names, channels, strict=True)
+    )
     write_outputs(
         folder,
         Transcript("the test set", "run", tuple(said)),
         {system_title("member", n): transcript(own) for n, own in enumerate(members, 1)},
         {COMBINATIONS[name]: transcript(own) for name, own in combinations.items()},
         system_title(result["combination"], result["round"]),
-        audio={u.id: u.audio for u in test},
+        audio={name: u.audio for name, u in zip(names, test, strict=True)},
         rover=standings.combination("rover").rover,
         sounds=(u.digest for u in test),
     )

@@ -1,0 +1,168 @@
+"""The curves: on the screen, and as PNG and PDF."""
+
+import math
+from functools import partial
+
+from PySide6.QtCore import QBuffer, QEvent, QMarginsF, QRectF, QSize, QSizeF, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QHelpEvent,
+    QImage,
+    QPageSize,
+    QPaintDevice,
+    QPainter,
+    QPaintEvent,
+    QPdfWriter,
+    QResizeEvent,
+)
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QScrollArea, QToolTip, QWidget
+
+from hearwood.engine.comparison import overview
+from hearwood.engine.comparison.curves import ALL, View
+from hearwood.engine.comparison.drawing import Drawing, Inks
+from hearwood.engine.experiment.report import COMBINATIONS, SPLITS
+from hearwood.gui import theme
+from hearwood.gui.compare.desk import Desk
+from hearwood.gui.widgets import Choice, Switch, card, column, label, plain_tooltip, row, styled
+from hearwood.storage.runs import Kind
+
+_PNG_SCALE, _PIXELS_PER_INCH, _REACH = 3, 96, 14
+
+
+def as_png(drawing: Drawing) -> bytes:
+    image, buffer = _image(drawing, _PNG_SCALE), QBuffer()
+    dots = round(_PNG_SCALE * _PIXELS_PER_INCH / 0.0254)
+    image.setDotsPerMeterX(dots)
+    image.setDotsPerMeterY(dots)
+    image.save(buffer, "PNG")  # type: ignore[call-overload]  # The stubs ask for bytes.
+    return bytes(buffer.data().data())
+
+
+def as_pdf(drawing: Drawing) -> bytes:
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(buffer)
+    size = QSizeF(drawing.width, drawing.height) / _PIXELS_PER_INCH
+    writer.setPageSize(
+        QPageSize(size, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch)
+    )
+    writer.setPageMargins(QMarginsF())
+    writer.setCreator("Hearwood")
+    _paint(drawing, writer)
+    return bytes(buffer.data().data())
+
+
+def _image(drawing: Drawing, scale: float) -> QImage:
+    image = QImage(QSize(drawing.width, drawing.height) * scale, QImage.Format.Format_RGB32)
+    _paint(drawing, image)
+    return image
+
+
+def _paint(drawing: Drawing, device: QPaintDevice) -> None:
+    with QPainter(device) as painter:
+        whole = QRectF(0, 0, device.width(), device.height())
+        QSvgRenderer(drawing.svg.encode()).render(painter, whole)
+
+
+class _Picture(QWidget):
+    """Shows a drawing, and the values of the points under the pointer."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.drawing: Drawing | None = None
+        self.image = QImage()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.drawImage(0, 0, self.image)
+
+    def event(self, event: QEvent) -> bool:
+        if not (isinstance(event, QHelpEvent) and self.drawing):
+            return super().event(event)
+        here = event.x(), event.y()
+        near = [text for x, y, text in self.drawing.marks if math.dist((x, y), here) < _REACH]
+        QToolTip.showText(event.globalPos(), plain_tooltip("\n".join(near)), self)
+        return True
+
+
+class _Frame(QScrollArea):
+    changed = Signal()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.changed.emit()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange:
+            self.changed.emit()
+
+
+class CurvesTab(QWidget):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk = desk
+        self._runs: overview.Chosen = ()
+        self.split = Switch({split: split.capitalize() for split in SPLITS}, "test")
+        self.layout_switch = Switch({"overlaid": "Overlaid", "apart": "Side by side"}, "overlaid")
+        self.combination = Choice()
+        self.combination.setAccessibleName("Which curves")
+        self.combination.setMinimumWidth(160)
+        for key, title in {ALL: "All curves", **COMBINATIONS}.items():
+            self.combination.addItem(title, key)
+        self.picture, self.caption = _Picture(), label(role="help", wrap=True)
+        self._frame = styled(_Frame(widgetResizable=True), "plot")
+        self._frame.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._frame.setWidget(self.picture)
+        self.picture.setAutoFillBackground(False)
+        controls = row(self.split, 12, self.combination, None, self.layout_switch)
+        self.setLayout(column(card(column(controls, self._frame, self.caption, spacing=4))))
+
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._redraw)
+        for each in (self.split.changed, self.layout_switch.changed, self._frame.changed):
+            each.connect(self._soon.start)
+        self.combination.currentIndexChanged.connect(lambda: self._soon.start())
+
+    def view(self) -> View:
+        apart = self.layout_switch.chosen() == "apart"
+        return View(self.split.chosen(), self.combination.currentData(), apart)
+
+    def show_runs(self, runs: overview.Chosen) -> None:
+        trained = sum(run.kind is Kind.ACOUSTIC for run, _ in runs)
+        if [run.id for run, _ in runs] != [run.id for run, _ in self._runs]:
+            # Four curves for each of several runs would be a thicket.
+            self.combination.setCurrentIndex(self.combination.findData("rover") * (trained > 1))
+        if not trained:
+            self.split.buttons["test"].setChecked(True)
+        self._runs = runs
+        self.split.setVisible(bool(trained))
+        self.combination.setVisible(bool(trained))
+        self.layout_switch.setVisible(len(runs) > 1)
+        self._soon.start()
+
+    def _redraw(self) -> None:
+        if not self.isVisible():
+            return
+        colours = theme.current()
+        # The theme's first curve is grey, and its blue reads best.
+        curves = [colours.curves[number] for number in (2, 1, 4, 3, 5, 0)]
+        inks = Inks(
+            colours.card, colours.text, colours.muted, colours.line, curves, self.font().family()
+        )
+        width = self._frame.width() - self._frame.verticalScrollBar().sizeHint().width()
+        size = max(width, 200), self._frame.viewport().height()
+        self._desk.ask(partial(overview.drawing, self._runs, self.view(), *size, inks), self._show)
+
+    def showEvent(self, event: QEvent) -> None:
+        self._soon.start()
+
+    def _show(self, answer: tuple[Drawing | None, str]) -> None:
+        (drawing, caption), scale = answer, self.devicePixelRatioF()
+        self.caption.setText(caption if drawing else caption or "There are no curves yet.")
+        if drawing != self.picture.drawing:
+            self.picture.drawing = drawing
+            self.picture.image = _image(drawing, scale) if drawing else QImage()
+            self.picture.image.setDevicePixelRatio(scale)
+            self.picture.setMinimumHeight(drawing.height if drawing else 0)
+            self.picture.update()
