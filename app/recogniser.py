@@ -12,12 +12,14 @@ from hearwood.engine.hypotheses import Hypothesis
 from hearwood.engine.progress import Progress
 from hearwood.engine.recognition import recogniser as stored
 from hearwood.engine.recognition.forced import Aligner, TimedTranscript
+from hearwood.engine.recognition.recordings import Excerpt
 from hearwood.engine.recognition.transcription import Transcriber
 from hearwood.engine.workers import local_workers
 from hearwood.storage.artefacts import written_whole
 from hearwood.storage.runs import Run, Status
 from hearwood.storage.workspace import Workspace
 
+Transcribed = tuple[str | Path | Excerpt, str | Sequence[str]]
 Report = Callable[[str, float], None]
 
 
@@ -37,7 +39,8 @@ class Recogniser:
         lm: str | Path | None = None,
         acoustics: Run | str | Path | None = None,
         jobs: int | None = None,
-        progress: Report = lambda stage, done: None,
+        progress: Transcribed = tuple[str | Path | Excerpt, str | Sequence[str]]
+Report = lambda stage, done: None,
     ) -> None:
         self._file = _file_of(run, workspace)
         self._parts = stored.Recogniser.load(self._file)
@@ -71,15 +74,16 @@ class Recogniser:
         return found
 
     def align_all(
-        self, pairs: Iterable[tuple[str | Path, str | Sequence[str]]]
+        self, pairs: Iterable[Transcribed]
     ) -> Iterator[TimedTranscript | InputError]:
         """Yield the alignment of each recording with its text, or why there is none."""
         aligner = self._aligner
 
-        def attempt(pair: tuple[str | Path, str | Sequence[str]]) -> TimedTranscript | InputError:
+        def attempt(pair: Transcribed) -> TimedTranscript | InputError:
             audio, text = pair
+            excerpt = audio if isinstance(audio, Excerpt) else Excerpt(Path(audio))
             try:
-                return aligner.align(Path(audio), text.split() if isinstance(text, str) else text)
+                return aligner.align(excerpt, text.split() if isinstance(text, str) else text)
             except InputError as error:
                 return error
 

@@ -144,7 +144,8 @@ def scaling(scratch: Path) -> None:
         outcomes.append(ours)
     one, ten = outcomes
     time, memory = ten.training / one.training, ten.cost.megabytes / one.cost.megabytes
-    print(f"  Growth: training time {time:.1f} ×, memory {memory:.2f} ×")
+    cpu = ten.cost.cpu / one.cost.cpu
+    print(f"  Growth: training time {time:.1f} ×, CPU time {cpu:.1f} ×, memory {memory:.2f} ×")
 
 
 def large(scratch: Path) -> None:

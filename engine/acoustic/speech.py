@@ -10,7 +10,7 @@ import numpy as np
 from hearwood.engine.acoustic.loudness import talking
 from hearwood.engine.acoustic.mfcc import CEPSTRA, FRAMES_PER_SECOND, mfcc
 from hearwood.engine.arrays import Doubles, Flags, Floats, Ints, Longs, offsets_of
-from hearwood.engine.corpus.audio import read_audio
+from hearwood.engine.corpus.audio import read_utterance
 from hearwood.engine.corpus.utterance import Utterance
 from hearwood.engine.packing import stored
 from hearwood.engine.workers import Workers
@@ -118,7 +118,7 @@ def extract(
         mine = [utterances[place] for place in places]
 
         def compute() -> Cepstra:
-            return Cepstra.of([mfcc(read_audio(each.audio, rate), rate) for each in mine])
+            return Cepstra.of([mfcc(read_utterance(each, rate), rate) for each in mine])
 
         key = fingerprint(_VERSION, rate, [each.digest for each in mine])
         return stored(artefacts, Cepstra, key, compute)

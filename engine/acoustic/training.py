@@ -12,7 +12,10 @@ from hearwood.engine.acoustic.transcribed import Aligned, Block
 from hearwood.engine.acoustic.tree import grow_tree
 from hearwood.engine.arrays import Doubles, Ints, Longs
 
-_FRAMES_PER_STATE, _FRAMES_PER_GAUSSIAN = 700, 85
+_FRAMES_PER_STATE = 700
+# Gaussians grow more slowly than the data: this many for an hour, times hours to a power.
+_GAUSSIANS_FOR_AN_HOUR, _GROWTH = 5850, 0.8
+_FRAMES_AN_HOUR = 360_000
 # Past this much speech, larger models cost more in time and memory than they gain.
 _FRAMES_FOR_FULL_SIZE = 4_000_000
 # Mixtures grow during this share of the passes, and settle during the rest.
@@ -29,8 +32,9 @@ class Size:
 
     def resolve(self, frames: float) -> tuple[int, int]:
         frames = min(frames, _FRAMES_FOR_FULL_SIZE)
+        usual = _GAUSSIANS_FOR_AN_HOUR * (frames / _FRAMES_AN_HOUR) ** _GROWTH
         states = self.states or round(self.scale * frames / _FRAMES_PER_STATE)
-        gaussians = self.gaussians or round(self.scale * frames / _FRAMES_PER_GAUSSIAN)
+        gaussians = self.gaussians or round(self.scale * usual)
         return min(states, gaussians), gaussians
 
 

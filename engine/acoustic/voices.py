@@ -8,7 +8,7 @@ import numpy as np
 from hearwood.engine.acoustic.loudness import talking
 from hearwood.engine.acoustic.mfcc import CEPSTRA, mfcc
 from hearwood.engine.arrays import Doubles, Floats, Longs
-from hearwood.engine.corpus.audio import read_audio
+from hearwood.engine.corpus.audio import read_utterance
 from hearwood.engine.corpus.utterance import Utterance
 from hearwood.engine.workers import Workers
 from hearwood.storage.artefacts import Arrays, Artefacts, fingerprint
@@ -30,7 +30,7 @@ def in_order_of_speaker(
 
     def listen() -> Arrays:
         with workers.progress.stage("grouping by voice", 0.5):
-            heard = workers.map(lambda u: timbre_of(mfcc(read_audio(u.audio, rate), rate)), ordered)
+            heard = workers.map(lambda u: timbre_of(mfcc(read_utterance(u, rate), rate)), ordered)
             return {"voices": group_by_voice(heard)}
 
     key = fingerprint(_VERSION, rate, [each.digest for each in ordered])

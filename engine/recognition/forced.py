@@ -25,7 +25,13 @@ from hearwood.engine.hypotheses import Hypothesis, Words
 from hearwood.engine.progress import Progress
 from hearwood.engine.pronunciation.pronouncer import Pronouncer
 from hearwood.engine.recognition.recogniser import Recogniser
-from hearwood.engine.recognition.recordings import as_one_utterance, name_of, read_cepstra
+from hearwood.engine.recognition.recordings import (
+    Excerpt,
+    as_one_utterance,
+    check_recording,
+    name_of,
+    read_cepstra,
+)
 from hearwood.engine.textfiles import fold, read_text
 from hearwood.engine.workers import Workers
 
@@ -53,9 +59,11 @@ class Aligner:
         )
         self._known = recogniser.lexicon.word_ids if recogniser.lexicon else {}
 
-    def align(self, audio: Path, written: Sequence[str]) -> TimedTranscript:
+    def align(self, excerpt: Excerpt, written: Sequence[str]) -> TimedTranscript:
         """Align one speaker's recording. Tags and bare punctuation are passed over."""
-        recogniser = self._recogniser
+        recogniser, audio = self._recogniser, excerpt.path
+        if not excerpt.span:
+            check_recording(audio, MOST_HOURS)
         written = [word for word in written if not is_filler(word) and _unpunctuated(word)]
         folded = [fold(w) if fold(w) in self._known else fold(_unpunctuated(w)) for w in written]
         sounds = self._pronouncer.pronounce(list(dict.fromkeys(folded)))
@@ -67,7 +75,7 @@ class Aligner:
                     "letters that it was trained on"
                 )
         graph = transcript_graph([dictionary.word_ids[word] for word in folded], dictionary)
-        cepstra = read_cepstra(audio, recogniser.rate, MOST_HOURS)
+        cepstra = read_cepstra(excerpt, recogniser.rate)
         workers = Workers(None, 1, Progress())
         speech = as_one_utterance(cepstra, workers)
         features = Features(speech, recogniser.projection)
@@ -85,13 +93,15 @@ class Aligner:
         return _timed(aligned_by(recogniser.members[0].model), written, dictionary)
 
 
-def transcribed_recordings(source: Path, transcript: Path | None) -> dict[str, tuple[Path, Words]]:
+def transcribed_recordings(
+    source: Path, transcript: Path | None
+) -> dict[str, tuple[Excerpt, Words]]:
     """Return audio and words by id: of a recording with its transcript, or else of a corpus."""
     if transcript:
-        return {name_of(source): (source, tuple(read_text(transcript).split()))}
+        return {name_of(source): (Excerpt(source), tuple(read_text(transcript).split()))}
     if source.suffix.lower() in AUDIO_SUFFIXES:
         raise InputError(f"{source}: name the file with its transcript after it")
-    return {each.id: (each.audio, each.words) for each in read_corpus(source)}
+    return {u.id: (Excerpt(u.audio, u.span, u.channel), u.words) for u in read_corpus(source)}
 
 
 def _unpunctuated(word: str) -> str:

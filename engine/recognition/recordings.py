@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -33,12 +34,18 @@ class Pieces:
     starts: Longs
 
 
-def read_cepstra(path: Path, rate: int, most_hours: int = MOST_HOURS) -> Floats:
-    """Return a recording's (frames, CEPSTRA), without ever holding all its samples."""
-    check_recording(path, most_hours)
-    return np.concatenate(
-        [np.empty((0, CEPSTRA), "f4"), *stream_mfcc(stream_audio(path, rate), rate)]
-    )
+class Excerpt(NamedTuple):
+    """A recording, or the span in seconds and the channel that a corpus names."""
+
+    path: Path
+    span: tuple[float, float] | None = None
+    channel: int | None = None
+
+
+def read_cepstra(excerpt: Excerpt, rate: int) -> Floats:
+    """Return an excerpt's (frames, CEPSTRA), without ever holding all its samples."""
+    blocks = stream_audio(excerpt.path, rate, excerpt.span, excerpt.channel)
+    return np.concatenate([np.empty((0, CEPSTRA), "f4"), *stream_mfcc(blocks, rate)])
 
 
 def check_recording(path: Path, most_hours: int = MOST_HOURS) -> float:

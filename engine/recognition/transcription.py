@@ -21,7 +21,12 @@ from hearwood.engine.hypotheses import Hypothesis
 from hearwood.engine.language.model import LanguageModel
 from hearwood.engine.recognition.first_pass import FirstPass
 from hearwood.engine.recognition.recogniser import Recogniser
-from hearwood.engine.recognition.recordings import as_utterances, check_recording, read_cepstra
+from hearwood.engine.recognition.recordings import (
+    Excerpt,
+    as_utterances,
+    check_recording,
+    read_cepstra,
+)
 from hearwood.engine.workers import Workers
 
 _BATCH_SECONDS = 7200
@@ -68,7 +73,9 @@ class Transcriber:
     def _batch(self, audio: Sequence[Path], workers: Workers) -> list[Hypothesis]:
         recogniser, stage = self._recogniser, workers.progress.stage
         with stage("Reading", 0.05):
-            cepstra = list(workers.map(lambda path: read_cepstra(path, recogniser.rate), audio))
+            cepstra = list(
+                workers.map(lambda path: read_cepstra(Excerpt(path), recogniser.rate), audio)
+            )
         with stage("Reading", 0.01):
             pieces = as_utterances(cepstra, workers)
         features = self._features(recogniser, pieces.speech, workers)
