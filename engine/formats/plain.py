@@ -69,7 +69,8 @@ def have_ids(texts: Sequence[PlainText], known: Set[str]) -> list[bool]:
     else:
         keyed = [text.distinct for text in spoken if text.id_like and len(text.firsts) > 2]
         shared = [any(_share(text.distinct, other) for other in keyed) for text in texts]
-    all_alike = all(text.id_like for text in spoken) and len(spoken) > 1
+    several = len(spoken) > 1 or (not known and any(len(text.firsts) > 1 for text in spoken))
+    all_alike = several and all(text.id_like for text in spoken)
     found = [
         is_shared or (text.id_like and (all_alike or _plainly_ids(text)))
         for text, is_shared in zip(texts, shared, strict=True)
