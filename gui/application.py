@@ -1,13 +1,15 @@
 """The Qt application around the window: its name, its look, and how it ends."""
 
+import gc
 import signal
 import sys
 
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from hearwood.engine.experiment.settings import Experiment
+from hearwood.engine.experiment.kinds import AnyExperiment
 from hearwood.gui import theme
+from hearwood.gui.layout import Layout
 from hearwood.gui.main_window import MainWindow
 from hearwood.resources import ICON
 from hearwood.storage.workspace import Workspace
@@ -18,11 +20,17 @@ def create() -> QApplication:
     app = existing if isinstance(existing, QApplication) else QApplication(["hearwood"])
     app.setApplicationName("Hearwood")
     app.setWindowIcon(QIcon(str(ICON)))
-    theme.follow_system(app)
+    app.setStyle("Fusion")
+    app.styleHints().colorSchemeChanged.connect(lambda: theme.choose(app, app.property("look")))
     return app
 
 
-def run(app: QApplication, workspace: Workspace, start: Experiment | None) -> int:
+def run(app: QApplication, workspace: Workspace, start: AnyExperiment | None) -> int:
+    # Qt takes the interpreter lock for each cell that it paints, and must not wait long for it.
+    sys.setswitchinterval(0.0002)
+    # A full collection would otherwise stall the window to walk every module that is loaded.
+    gc.freeze()
+    theme.choose(app, Layout(workspace).look)
     window = MainWindow(workspace, start)
     window.show()
     # Python sees a signal only when it runs; the window's polling makes sure that it does.

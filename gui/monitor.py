@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from hearwood.engine.experiment import requests
 from hearwood.gui.background import Background
 from hearwood.gui.wording import describe_error
-from hearwood.storage.runs import Event, Run, Status
+from hearwood.storage.runs import Event, Lane, Run, Status
 from hearwood.storage.workspace import Workspace
 
 POLL_INTERVAL_MS = 300
@@ -22,9 +22,17 @@ class Snapshot:
 
     runs: dict[str, Run] = field(default_factory=dict)
     logs: dict[str, list[Event]] = field(default_factory=dict)
+    paused: bool = False
 
     def any_run_is(self, *statuses: Status) -> bool:
         return any(run.status in statuses for run in self.runs.values())
+
+    def awaits_engine(self) -> bool:
+        """Tell whether runs wait in a lane that is neither paused nor at work."""
+        runs = self.runs.values()
+        waiting = {run.lane for run in runs if run.status is Status.QUEUED}
+        working = {run.lane for run in runs if run.status is Status.RUNNING}
+        return bool(waiting - working - ({Lane.TRAINING} if self.paused else set()))
 
 
 class Monitor(QObject):
@@ -66,15 +74,16 @@ class Monitor(QObject):
         if self._polling:
             return
         self._polling = True
-        workspace, watched = self._workspace, self._watched
+        workspace, watched, known = self._workspace, self._watched, self.snapshot.runs
         wake = time.monotonic() >= self._next_wake
         if wake:
             self._next_wake = time.monotonic() + WAKE_INTERVAL_S
             self._unanswered_wakes += 1
 
         def look() -> Snapshot:
-            runs = {run.id: run for run in workspace.runs.all()}
-            snapshot = Snapshot(runs, {watched: workspace.runs.events(watched)} if watched else {})
+            runs = {run.id: run for run in workspace.runs.all(known)}
+            logs = {watched: workspace.runs.events(watched)} if watched else {}
+            snapshot = Snapshot(runs, logs, workspace.runs.is_paused())
             if wake and snapshot.any_run_is(Status.QUEUED):
                 requests.wake_engine(workspace)
             return snapshot
@@ -86,7 +95,7 @@ class Monitor(QObject):
         if self._outdated:
             self.refresh()
             return
-        if snapshot.any_run_is(Status.RUNNING) or not snapshot.any_run_is(Status.QUEUED):
+        if not snapshot.awaits_engine():
             self._unanswered_wakes = 0
         self.trouble.emit(
             f"The engine is not taking up the queue. {self._workspace.engine_log} may say why."

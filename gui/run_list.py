@@ -16,7 +16,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from hearwood.gui import theme, wording
-from hearwood.gui.widgets import plain_tooltip, styled
+from hearwood.gui.widgets import paint_empty, plain_tooltip, styled
 from hearwood.storage.runs import Run, Status
 
 Index = QModelIndex | QPersistentModelIndex
@@ -63,9 +63,7 @@ class RunList(QListView):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not self._model.runs:
-            with QPainter(self.viewport()) as painter:
-                painter.setPen(QColor(theme.current().muted))
-                painter.drawText(self.rect().adjusted(10, 6, 0, 0), "No runs yet.")
+            paint_empty(self.viewport(), "No runs yet.")
 
     def _announce(self, selection: QItemSelection) -> None:
         for index in selection.indexes():

@@ -1,38 +1,53 @@
-"""Read-only tables: of anything, and of a run's rounds."""
+"""Small read-only tables: of anything, of settings, and of a plot's numbers."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QApplication, QHeaderView, QTableView, QTableWidget, QTableWidgetItem
 
-from hearwood.engine.experiment.report import COMBINATIONS
-from hearwood.gui import wording
 from hearwood.gui.widgets import plain_tooltip, styled
-from hearwood.storage.runs import Run
+
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_FORMULA = re.compile(r'\s*(?:[=@"]|[-+](?![\d.,]+%?$))')
+
+
+def set_up_table(table: QTableView) -> None:
+    styled(table, "table")
+    table.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
+    table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    table.setTabKeyNavigation(False)
+    table.verticalHeader().hide()
+    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 12)
+    table.horizontalHeader().setHighlightSections(False)
+    table.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
+    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+
+
+def copy_rows(rows: Iterable[Iterable[str]]) -> None:
+    """Copy with tabs between the cells. None of them pastes into a spreadsheet as a formula."""
+
+    def cell(text: str) -> str:
+        return "'" * bool(_FORMULA.match(text)) + " ".join(text.split())
+
+    QApplication.clipboard().setText("\n".join("\t".join(map(cell, each)) for each in rows))
 
 
 class Table(QTableWidget):
-    """Rows of text, which copy with tabs between the cells."""
+    """Rows of text."""
 
-    ALIGNMENT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+    ALIGNMENT = LEFT
 
     def __init__(self) -> None:
         super().__init__()
-        styled(self, "table")
-        self._contents: object = None
-        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        set_up_table(self)
+        self._contents: tuple[Sequence[str], list[tuple[Sequence[str], list[int]]]] = ((), [])
         self.setSelectionMode(QTableWidget.SelectionMode.ContiguousSelection)
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 12)
         self.horizontalHeader().setDefaultAlignment(self.ALIGNMENT)
-        self.horizontalHeader().setHighlightSections(False)
-        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
 
     def fill(
         self,
@@ -40,21 +55,24 @@ class Table(QTableWidget):
         rows: Sequence[Sequence[str]],
         bold: Collection[tuple[int, int]] = (),
     ) -> None:
-        # Left alone when nothing is new, so that a selection outlives the next poll.
-        if (headers, rows, bold) == self._contents:
-            return
-        self._contents = (headers, rows, bold)
-        self.setColumnCount(len(headers))
-        self.setHorizontalHeaderLabels(headers)
+        # Rows that have not changed are left alone, so that a selection outlives the next poll.
+        marked = [(each, [x for at, x in bold if at == y]) for y, each in enumerate(rows)]
+        before = self._contents[1] if headers == self._contents[0] else []
+        self._contents = (headers, marked)
+        if not before:
+            self.setColumnCount(len(headers))
+            self.setHorizontalHeaderLabels(headers)
         self.setRowCount(len(rows))
         strong = self.font()
         strong.setBold(True)
-        for y, cells in enumerate(rows):
+        for y, (cells, stressed) in enumerate(marked):
+            if before[y : y + 1] == [marked[y]]:
+                continue
             for x, text in enumerate(cells):
                 item = QTableWidgetItem(text)
                 item.setTextAlignment(self.ALIGNMENT)
                 item.setToolTip(plain_tooltip(text))
-                if (y, x) in bold:
+                if x in stressed:
                     item.setFont(strong)
                 self.setItem(y, x, item)
 
@@ -65,7 +83,7 @@ class Table(QTableWidget):
         lines: dict[int, list[str]] = {}
         for item in sorted(self.selectedItems(), key=lambda each: (each.row(), each.column())):
             lines.setdefault(item.row(), []).append(item.text())
-        QApplication.clipboard().setText("\n".join(map("\t".join, lines.values())))
+        copy_rows(lines.values())
 
 
 class SettingsTable(Table):
@@ -74,36 +92,34 @@ class SettingsTable(Table):
     def __init__(self, values: int) -> None:
         super().__init__()
         self.setColumnCount(1 + values)
-        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
-        self.horizontalHeader().setMinimumSectionSize(220)
+        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
+        self.horizontalHeader().resizeSection(0, 46 * self.fontMetrics().averageCharWidth())
 
 
-class RoundsTable(Table):
-    """The plot's numbers. The combination that won on dev is in bold."""
+class NumberTable(Table):
+    """A plot's numbers, in as little room as their headers need."""
 
-    ALIGNMENT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+    ALIGNMENT = RIGHT
 
-    def __init__(self) -> None:
+    def __init__(self, headers: Sequence[str]) -> None:
         super().__init__()
-        self._headers = ["Round", *COMBINATIONS.values()]
+        self._headers = headers
         self._scrolled_for: object = None
-        self.fill(self._headers, [])
-        header = self.horizontalHeader()
-        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        header.setMinimumSectionSize(self.fontMetrics().horizontalAdvance("100.0") + 22)
-        header.ensurePolished()
-        widths = map(header.sectionSizeHint, range(len(self._headers)))
-        self.setFixedWidth(sum(widths) + self.verticalScrollBar().sizeHint().width())
+        self.fill(headers, [])
+        width = self.fontMetrics().horizontalAdvance
+        widths = [max(width(each), width("1000.0")) + 22 for each in headers]
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        for number, each in enumerate(widths):
+            self.setColumnWidth(number, each)
+        self.setFixedWidth(sum(widths) + 14)
 
-    def show_run(self, run: Run, split: str) -> None:
-        won = run.result and (run.result["round"], run.result["combination"])
-        rows, bold = [], []
-        for y, each in enumerate(run.rounds):
-            rates = each.get(split) or {}
-            rows.append([str(each["round"]), *(wording.rate(rates.get(k)) for k in COMBINATIONS)])
-            bold += [(y, x) for x, k in enumerate(COMBINATIONS, 1) if (each["round"], k) == won]
+    def show_rows(
+        self, run_id: str, rows: Sequence[Sequence[str]], bold: Sequence[tuple[int, int]] = ()
+    ) -> None:
         self.fill(self._headers, rows, bold)
-        # The winner, or else the newest round, comes into view once; then the reader may scroll.
-        if rows and (news := (run.id, len(rows), won)) != self._scrolled_for:
+        # The bold cell, or else the newest row, comes into view once; then the reader may scroll.
+        if rows and (news := (run_id, len(rows), bold)) != self._scrolled_for:
             self._scrolled_for = news
-            self.scrollTo(self.model().index(bold[0][0] if bold else len(rows) - 1, 0))
+            cell = self.model().index(bold[0][0] if bold else len(rows) - 1, 0)
+            # A table that has just been made has no height yet.
+            QTimer.singleShot(0, self, lambda: self.scrollTo(cell))

@@ -72,6 +72,7 @@ DARK = Colours(
     error_ground="#3a2321",
     curves=("#aab3ae", "#e69f00", "#56b4e9", "#e58bbd", "#2fc49b", "#f0e442"),
 )
+LOOKS = {"Light": LIGHT, "Dark": DARK}
 
 _STYLE_SHEET = Template("""
 [role=title] { font-size: ${title}pt; font-weight: 600; }
@@ -109,10 +110,26 @@ QPushButton:disabled, QPushButton[role=primary]:disabled {
     background: transparent; border-color: $line; color: $outline;
 }
 
-QLineEdit, QComboBox {
+QPushButton[role=place] {
+    background: transparent; border-color: transparent; text-align: left; padding: 6px 9px;
+}
+QPushButton[role=place]:hover { background: $page; }
+QPushButton[role=place]:checked { background: $selected; font-weight: 600; }
+QPushButton[role=place]:focus { border-color: $accent; }
+QPushButton::menu-indicator { width: 0; }
+QMenu { background: $card; border: 1px solid $outline; padding: 4px; }
+QMenu::item { padding: 6px 18px; border-radius: 4px; }
+QMenu::item:selected { background: $selected; color: $text; }
+QMenu::item:disabled { color: $outline; }
+[role=drop] {
+    background: $selected; color: $accent; border: 2px dashed $accent; border-radius: 12px;
+    font-size: ${title}pt;
+}
+
+QLineEdit, QComboBox, QDialog QPlainTextEdit {
     background: $card; border: 1px solid $outline; border-radius: 6px; padding: 5px 8px;
 }
-QLineEdit:focus, QComboBox:focus { border-color: $accent; }
+QLineEdit:focus, QComboBox:focus, QDialog QPlainTextEdit:focus { border-color: $accent; }
 QLineEdit:disabled, QComboBox:disabled { border-color: $line; }
 [invalid=true] QLineEdit, [invalid=true] QComboBox { border-color: $error; }
 QComboBox[role=choice] { combobox-popup: 0; }
@@ -154,16 +171,13 @@ def current() -> Colours:
     return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
 
 
-def follow_system(app: QApplication) -> None:
-    """Take the desktop's light or dark scheme, now and whenever it changes."""
-
-    def adopt(scheme: Qt.ColorScheme) -> None:
-        known = {Qt.ColorScheme.Light: LIGHT, Qt.ColorScheme.Dark: DARK}
-        apply(app, known.get(scheme) or current())
-
-    app.setStyle("Fusion")
-    adopt(app.styleHints().colorScheme())
-    app.styleHints().colorSchemeChanged.connect(adopt)
+def choose(app: QApplication, look: str) -> None:
+    """Take one of `LOOKS`. Any other name follows the desktop, now and whenever that changes."""
+    app.setProperty("look", look)
+    dark = app.styleHints().colorScheme() is Qt.ColorScheme.Dark
+    colours = LOOKS.get(look, DARK if dark else LIGHT)
+    if colours is not current() or not app.styleSheet():
+        apply(app, colours)
 
 
 def apply(app: QApplication, colours: Colours) -> None:

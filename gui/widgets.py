@@ -45,6 +45,7 @@ def button(text: str, pressed: Callable[[], object], role: str = "") -> QPushBut
     widget = styled(QPushButton(text), role)
     # The focus ring is for those who steer by keyboard.
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.setAutoDefault(False)
     widget.clicked.connect(lambda: pressed())
     return widget
 
@@ -73,6 +74,14 @@ def panel(
 
 def card(layout: QLayout) -> QFrame:
     return panel(layout, "card", (16, 12, 16, 12))
+
+
+def paint_empty(viewport: QWidget, text: str) -> None:
+    """Say, in a list or a table, why it has no rows."""
+    with QPainter(viewport) as painter:
+        painter.setPen(QColor(theme.current().muted))
+        placing = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
+        painter.drawText(viewport.rect().adjusted(10, 24, -10, 0), placing, text)
 
 
 def _filled(layout: QBoxLayout, parts: tuple[Part, ...], spacing: int) -> QBoxLayout:

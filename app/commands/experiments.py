@@ -52,9 +52,9 @@ def run(
 
 
 def _open_window(workspace: Path | None, experiment: Path | None) -> None:
-    from hearwood.engine.experiment.settings import load_experiment
+    from hearwood.engine.experiment.kinds import load_settings
     from hearwood.gui.launch import open_window
     from hearwood.storage.workspace import Workspace
 
-    start = load_experiment(experiment) if experiment else None
+    start = load_settings(experiment) if experiment else None
     raise typer.Exit(open_window(Workspace(workspace), start))

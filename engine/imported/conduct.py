@@ -16,6 +16,7 @@ from hearwood.engine.formats.stored import as_json
 from hearwood.engine.formats.transcript import Transcript
 from hearwood.engine.formats.writing import Format, render
 from hearwood.engine.imported import stored
+from hearwood.engine.imported.advice import in_settings
 from hearwood.engine.imported.systems import Systems
 from hearwood.engine.progress import Progress
 from hearwood.engine.scoring.scorer import score_transcript
@@ -42,7 +43,9 @@ def conduct_imported(
     made = {each.name: each for each in systems if each.name not in members}
     result, rover = systems[0], None
     if combination := settings.combination:
-        options = CombiningOptions(Method(combination.method), inputs.options.normalisation)
+        options = CombiningOptions(
+            Method(combination.method), inputs.options.normalisation, whole=inputs.options.whole
+        )
         with progress.stage("Combining", 0.4):
             scorer = scorer if options.method is Method.LEARNED else None
             combined = combine_transcripts(systems, options, dev, scorer, progress)
@@ -61,8 +64,9 @@ def conduct_imported(
         }
     own = scores[result.name]
     notes = [*_other_references(workspace, inputs), *own.notes]
-    notes += [note for name in members for note in scores[name].notes] if combination else []
-    summary = own.summary() | facts | {"notes": list(dict.fromkeys(notes))}
+    mismatched = (each for each in map(scores.__getitem__, members) if each.missing or each.extra)
+    notes += [note for each in mismatched for note in each.notes]
+    summary = own.summary() | facts | {"notes": list(dict.fromkeys(map(in_settings, notes)))}
     log(f"Scored {summary['sentences']:,} utterances: {inputs.options.normalisation}.")
     with progress.stage("Saving", 1):
         audio = _audio(workspace, inputs)

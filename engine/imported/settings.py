@@ -42,6 +42,9 @@ class ScoringSettings(Section):
         title="Skip missing utterances",
         description="Leave out those that a system lacks, instead of counting them as deleted.",
     )
+    whole: bool = Field(
+        False, title="Whole files", description="Take each file as one recording, whatever its ids."
+    )
     ids: Literal["detect", "yes", "no"] = Field(
         "detect", title="Ids in plain text", description="Whether each line starts with an id."
     )

@@ -28,8 +28,10 @@ def reference_in(folder: Path) -> Transcript:
     outputs = Outputs(folder)
     listing, segments = outputs.listing, []
     scored = outputs.score(outputs.result).utterances
-    for each, audio, (start, end) in zip(scored, listing.audio, listing.spans, strict=True):
-        segment = Segment(Hypothesis(each.reference), each.id, speaker=each.speaker)
+    places = zip(scored, listing.audio, listing.spans, listing.channels.tolist(), strict=True)
+    for each, audio, (start, end), number in places:
+        channel = str(number + 1) if number >= 0 else ""
+        segment = Segment(Hypothesis(each.reference), each.id, "", channel, each.speaker)
         if not math.isnan(start):
             segment = replace(segment, recording=Path(audio).stem, span=(float(start), float(end)))
         segments.append(segment)

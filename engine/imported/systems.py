@@ -15,6 +15,7 @@ from hearwood.engine.formats.reading import Source, read_transcripts
 from hearwood.engine.formats.stored import as_json
 from hearwood.engine.formats.transcript import Transcript
 from hearwood.engine.imported import stored
+from hearwood.engine.imported.advice import in_settings
 from hearwood.engine.imported.settings import ImportedSystems
 from hearwood.engine.scoring.normalisation import Normalisation, read_equivalents
 from hearwood.engine.scoring.results import ScoringOptions
@@ -147,10 +148,12 @@ def _read_transcripts(
         if not any(segment.heard.words for segment in reference.segments):
             raise InputError(f"{reference.name}: there are no words to score against")
         for system in heard:
-            match([reference, system], whole=False)
+            match([reference, system], settings.scoring.whole)
     except InputError as error:
         own = str(error).startswith(str(settings.reference))
-        raise InputError(f"{'reference' if own else 'outputs'}: {error}") from None
+        raise InputError(
+            f"{'reference' if own else 'outputs'}: {in_settings(str(error))}"
+        ) from None
     titles = _distinct([*_titles(settings.outputs), *(run.name for run in runs)])
     origins = [*settings.outputs, *map(_origin, runs)]
     return reference, [
@@ -216,5 +219,5 @@ def _blaming(setting: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        lines = (f"{setting}: {line}" for line in str(error).splitlines())
+        lines = (f"{setting}: {line}" for line in in_settings(str(error)).splitlines())
         raise InputError("\n".join(lines)) from None
