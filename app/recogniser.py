@@ -39,8 +39,7 @@ class Recogniser:
         lm: str | Path | None = None,
         acoustics: Run | str | Path | None = None,
         jobs: int | None = None,
-        progress: Transcribed = tuple[str | Path | Excerpt, str | Sequence[str]]
-Report = lambda stage, done: None,
+        progress: Report = lambda stage, done: None,
     ) -> None:
         self._file = _file_of(run, workspace)
         self._parts = stored.Recogniser.load(self._file)
@@ -73,9 +72,7 @@ Report = lambda stage, done: None,
             raise found
         return found
 
-    def align_all(
-        self, pairs: Iterable[Transcribed]
-    ) -> Iterator[TimedTranscript | InputError]:
+    def align_all(self, pairs: Iterable[Transcribed]) -> Iterator[TimedTranscript | InputError]:
         """Yield the alignment of each recording with its text, or why there is none."""
         aligner = self._aligner
 

@@ -19,7 +19,7 @@ from hearwood.storage.artefacts import Artefacts, fingerprint
 _VERSION = 1
 # Shards depend on the data alone, so that any number of jobs adds up the same partial sums.
 _SHARDS_WANTED = 16
-_SHARD_SECONDS = (20, 500)
+_SHARD_SECONDS = (60, 500)
 
 
 @dataclass(frozen=True)
