@@ -34,6 +34,8 @@ class Cost:
 def measure(*command: object, **environment: str) -> Cost:
     """Run a command as a user would, start-up included. Exits if it fails."""
     words = [str(word) for word in command]
+    # Users' Python keeps its bytecode, which container images often turn off.
+    environment["PYTHONDONTWRITEBYTECODE"] = ""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         began = time.perf_counter()
         child = subprocess.Popen(words, stdout=output, stderr=errors, env=os.environ | environment)
