@@ -33,8 +33,8 @@ class LanguageRescorer:
         model: LanguageModel,
         words: Sequence[str],
         weights: Weights | None = None,
-        beam: float = 8.0,
-        histories: int = 16,
+        beam: float = 14.0,
+        histories: int = 32,
         share: float = 1.0,
     ) -> None:
         self._share = share

@@ -83,7 +83,7 @@ def train_forest(
         with progress.stage("Saving the model", 1):
             models = [text.folded for text in corpus.texts]
             if is_arpa_name(output):
-                write_arpa(output, models[0], corpus.words, swap)
+                write_arpa(output, models[0], corpus.words, swap, workers)
             else:
                 names = ([each.name(number) for number in numbers] for each in plantings)
                 weights = map(tuner.weights, range(len(models)))

@@ -1,7 +1,7 @@
 """Write a Kneser-Ney model in the ARPA format, a block at a time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +10,10 @@ from xopen import xopen
 from hearwood.engine.arrays import Floats, Longs, offsets_of
 from hearwood.engine.kernels import inner_kernel, tight_kernel
 from hearwood.engine.language.arpa_scanner import Bytes
-from hearwood.engine.language.kneser_ney import KneserNey
+from hearwood.engine.language.kneser_ney import Entries, KneserNey
 from hearwood.engine.language.tables import Rows, rows_of
 from hearwood.engine.language.text import is_whole
+from hearwood.engine.workers import Workers
 from hearwood.storage.artefacts import written_whole
 from hearwood.storage.blockfiles import disk_errors_explained
 from hearwood.storage.swap import Swap
@@ -29,12 +30,20 @@ def is_arpa_name(path: Path) -> bool:
     return name.endswith(tuple(f".arpa{end}" for end in ("", *(f".{c}" for c in _COMPRESSIONS))))
 
 
-def write_arpa(path: Path, model: KneserNey, words: Sequence[str], swap: Swap) -> None:
+def write_arpa(
+    path: Path, model: KneserNey, words: Sequence[str], swap: Swap, workers: Workers
+) -> None:
     """Write a file that is whole or absent, and compressed if its name says so."""
     encoded = [word.encode() for word in words]
     spellings = np.frombuffer(b"".join(encoded), np.uint8)
     offsets = offsets_of([len(word) for word in encoded])
     lengths = np.diff(offsets) + 1
+
+    def lines(task: Callable[[], Entries]) -> Bytes:
+        ngrams, logp, backoff = task()
+        text = np.empty(lengths.take(ngrams).sum() + _NUMBERS * len(ngrams), np.uint8)
+        return text[: _format(ngrams, logp, backoff, spellings, offsets, text)]
+
     compression = next((each for each in _COMPRESSIONS if path.suffix.lower() == f".{each}"), None)
     with (
         disk_errors_explained(path.parent),
@@ -47,10 +56,9 @@ def write_arpa(path: Path, model: KneserNey, words: Sequence[str], swap: Swap) -
             file.write(b"ngram %d=%d\n" % (level.order, size))
         for order in range(1, model.order + 1):
             file.write(b"\n\\%d-grams:\n" % order)
-            for ngrams, logp, backoff in model.entries(order, swap):
-                text = np.empty(lengths.take(ngrams).sum() + _NUMBERS * len(ngrams), np.uint8)
-                end = _format(ngrams, logp, backoff, spellings, offsets, text)
-                file.write(text[:end].data)
+            with workers.progress.stage("", 1 / model.order):
+                for text in workers.map(lines, model.entries(order, swap)):
+                    file.write(text.data)
         file.write(b"\n\\end\\\n")
 
 

@@ -2,8 +2,9 @@
 
 import logging
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -32,9 +33,10 @@ from hearwood.engine.language.text import (
     read_folded,
 )
 from hearwood.engine.language.trie import add_level, unigram_level
-from hearwood.storage.swap import Swap, open_swap
+from hearwood.storage.swap import Block, Swap, open_swap
 
 HIGHEST_ORDER = 6
+Entries = tuple[Rows, Floats, Floats]  # n-grams, log probabilities and log back-off weights
 
 _FALLBACK_DISCOUNTS = (0.0, 0.5, 1.0, 1.5)  # for counts of 0, 1, 2, and 3 or more
 _TOKENS_AT_ONCE = 1 << 16
@@ -60,25 +62,36 @@ class KneserNey:
         found[~is_whole(ngrams, order)] = 0
         return found
 
+    @cached_property
+    def _unigram(self) -> Doubles:
+        own, backoff = discounted(self.look_up(self._every_word(), 1), self.discounts[0])
+        return own + backoff / (self.size - 1)  # uniform over all but <s>
+
     def probabilities(self, ngrams: Rows, order: int | None = None) -> Doubles:
         """Return the probabilities of sorted n-grams, from the levels up to `order`."""
-        probabilities = np.full(len(ngrams), 1 / (self.size - 1))  # uniform over all but <s>
-        for each in range(1, (order or self.order) + 1):
+        probabilities = self._unigram.take(ngrams[:, -1])
+        for each in range(2, (order or self.order) + 1):
             own, backoff = discounted(self.look_up(ngrams, each), self.discounts[each - 1])
             probabilities = own + backoff * probabilities
         return probabilities
 
-    def entries(self, order: int, swap: Swap) -> Iterator[tuple[Rows, Floats, Floats]]:
-        """Yield one order's n-grams in blocks, with log probabilities and log back-off weights."""
+    def entries(self, order: int, swap: Swap) -> list[Callable[[], Entries]]:
+        """Return a task for each block of one order's n-grams."""
         backoffs = self._backoffs(order, swap) if order < self.order else None
-        everything = [np.arange(self.size, dtype=np.uint32)[:, None]]
-        blocks = (rows[:, :-1] for rows in rows_of(self.levels[order - 1].blocks))
-        for block in everything if order == 1 else blocks:
-            ngrams = block.compress(is_whole(block, order), axis=0)
+
+        def listed(block: Block | None) -> Entries:
+            rows = self._every_word() if block is None else block.read()[:, :-1]
+            ngrams = rows.compress(is_whole(rows, order), axis=0)
             logp = np.log(self.probabilities(ngrams, order)).astype(np.float32)
             logp[ngrams[:, -1] == START] = -np.inf
             bits = backoffs.look_up(ngrams)[:, COUNT] if backoffs else np.zeros(len(logp), "u4")
-            yield ngrams, logp, bits.view(np.float32)
+            return ngrams, logp, bits.copy().view(np.float32)
+
+        blocks = self.levels[order - 1].blocks if order > 1 else [None]
+        return [partial(listed, block) for block in blocks]
+
+    def _every_word(self) -> Rows:
+        return np.arange(self.size, dtype=np.uint32).reshape(-1, 1)
 
     def _backoffs(self, order: int, swap: Swap) -> Counts:
         """Sort the histories of the order above as n-grams, with a float's bits for a count."""
@@ -137,10 +150,10 @@ def train_kneser_ney(
     with open_swap() as swap:
         blocks = np.split(tokens, range(_TOKENS_AT_ONCE, len(tokens), _TOKENS_AT_ONCE))
         model = estimate(ngrams_of(blocks, order, counted=True), order, len(words), swap)
-        trie = [unigram_level(*next(model.entries(1, swap))[1:])]
+        trie = [unigram_level(*model.entries(1, swap)[0]()[1:])]
         for each in range(2, order + 1):
             nothing = np.empty((0, each), np.uint32), *np.empty((2, 0), np.float32)
-            parts = zip(nothing, *model.entries(each, swap), strict=True)
+            parts = zip(nothing, *(task() for task in model.entries(each, swap)), strict=True)
             ngrams, logp, backoff = map(np.concatenate, parts)
             spoken = ngrams.T[[*range(each - 2, -1, -1), -1]]
             add_level(trie, np.ascontiguousarray(spoken).view(np.int32), logp, backoff)

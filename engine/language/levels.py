@@ -95,7 +95,7 @@ def _stored(rows: Iterable[Rows], order: int, swap: Swap) -> Counts:
 @tight_kernel
 def _look_up(rows: Rows, ngrams: Rows, found: Rows) -> None:
     width = rows.shape[1] - 2
-    begin = end = total = once = twice = 0
+    begin = end = last = total = once = twice = 0
     for i in range(len(ngrams)):
         is_new = i == 0
         for column in range(width):
@@ -114,10 +114,14 @@ def _look_up(rows: Rows, ngrams: Rows, found: Rows) -> None:
                 twice += rows[end, width + 1] == 2
                 end += 1
         word, low, left = ngrams[i, -1], begin, end - begin
+        # N-grams that are being listed come in the table's own order.
+        if begin <= last + 1 < end and rows[last + 1, width] == word:
+            low, left = last + 1, 1
         while left > 1:
             half = left >> 1
             low += half * (rows[low + half, width] <= word)
             left -= half
+        last = low
         if left and rows[low, width] == word:
             found[i, COUNT] = rows[low, width + 1]
         found[i, TOTAL], found[i, KINDS] = total, end - begin

@@ -156,14 +156,17 @@ def _merged(runs: list[list[Block]], width: int, add: Callable[[Rows], Rows]) ->
 
 @inner_kernel
 def first_row(rows: Rows, low: int, keys: Rows, key: int, width: int, after: bool) -> int:
-    """Bisect for the first row from `low` that is not below (or is above) a row of `keys`."""
-    high = len(rows)
+    """Find the first row from `low` that is not below (or is above) a row of `keys`.
+
+    It gallops before it bisects, since sorted keys are found close to one another.
+    """
+    high, stride = len(rows), 1
     while low < high:
-        middle, column = (low + high) >> 1, 0
+        middle, column = min(low + stride - 1, (low + high) >> 1), 0
         while column < width and rows[middle, column] == keys[key, column]:
             column += 1
         if after if column == width else rows[middle, column] < keys[key, column]:
-            low = middle + 1
+            low, stride = middle + 1, 2 * stride
         else:
             high = middle
     return low
