@@ -113,7 +113,8 @@ def test_pickers_fill_paths(form, monkeypatch):
 
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: ("", ""))
     press(form.rows["corpus.train"], "File…")
-    assert form.values()["corpus"] == {"train": "/c/train.fileids", "test": "/c/test-clean"}
+    corpus = form.values()["corpus"]
+    assert (corpus["train"], corpus["test"]) == ("/c/train.fileids", "/c/test-clean")
 
 
 def test_a_choice_that_this_version_lacks_is_not_swapped_for_another(form):

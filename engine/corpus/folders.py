@@ -119,7 +119,7 @@ def _filled_in(entry: Entry) -> list[Entry]:
     if all(timed := [_TIMED.fullmatch(line) for line in lines]):
         lines = [match[1] for match in timed if match]
     words = spoken_words(" ".join(lines))
-    labelled = len(words) > 1 and words[0] == transcript.stem and not words[0].isalpha()
+    labelled = len(words) > 1 and words[0] == entry.audio.stem and not words[0].isalpha()
     return [replace(entry, words=words[1:] if labelled else words)]
 
 

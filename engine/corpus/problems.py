@@ -76,7 +76,7 @@ class Fault(Enum):
         "Digits do not show how they were said. Write them out, or add them to the lexicon.",
     )
     LITTLE_SPEECH = (
-        _WARNING,
+        _NOTE,
         "Very little speech",
         "Expect many errors, and figures that move with the seed. More recordings help most.",
     )

@@ -1,6 +1,5 @@
 """Writing experiments as the TOML files that `hearwood run` takes."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -36,8 +35,9 @@ def as_toml(experiment: AnyExperiment, folder: Path) -> str:
             case tuple():
                 return list(map(plain, value))
             case Path() if value.is_relative_to(folder):
+                relative = value.relative_to(folder).as_posix()
                 # A leading tilde would be taken for a home folder.
-                return re.sub("^~", "./~", value.relative_to(folder).as_posix())
+                return str(value) if relative.startswith("~") else relative
             case Path():
                 return str(value)
         return value

@@ -43,8 +43,9 @@ _MAIN_FILES = {
 class Draft(QScrollArea):
     edited = Signal()
 
-    def __init__(self, kind: Kind) -> None:
-        super().__init__(widgetResizable=True)
+    def __init__(self, kind: Kind, parent: QWidget) -> None:
+        # Qt styles a widget again for each new parent, so the large ones get theirs at once.
+        super().__init__(parent, widgetResizable=True)
         self.kind = kind
         self.sweep = SweepCard(MODELS[kind])
         self.presets = PresetCard(presets(kind))
@@ -61,7 +62,9 @@ class Draft(QScrollArea):
         self.presets.chosen.connect(self._apply)
         left, _, _, bottom = PAGE_MARGINS
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setWidget(panel(column(self.form), margins=(left, 0, 6, bottom)))
+        layout = column()
+        self.setWidget(panel(layout, margins=(left, 0, 6, bottom)))
+        layout.addWidget(self.form)
 
     def fill(self, values: Mapping[str, Any]) -> None:
         self.form.set_values(values)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
+from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from hearwood.engine.errors import InputError
@@ -99,11 +99,18 @@ class SetupPage(QWidget):
         layout = column(panel(header, margins=(left, top, right, 12)), body, footer, spacing=0)
         layout.setStretchFactor(body, 1)
         self.setLayout(layout)
-        self._turn_to_kind()
 
     @property
     def draft(self) -> Draft:
-        return self._drafts[Kind(self.kinds.chosen())]
+        """The chosen kind's, which is made when it is first needed."""
+        kind = Kind(self.kinds.chosen())
+        if kind not in self._drafts:
+            self._drafts[kind] = draft = Draft(kind, self._stack)
+            draft.edited.connect(self._note_edit)
+            self._stack.addWidget(draft)
+            if kind is Kind.ACOUSTIC:
+                self._offer_lexicon(draft)
+        return self._drafts[kind]
 
     @property
     def form(self) -> SettingsForm:
@@ -127,6 +134,9 @@ class SetupPage(QWidget):
     def pick_toml(self) -> None:
         for path in Picker.experiment(self):
             self.open_path(Path(path))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._review()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._pause.stop()
@@ -154,15 +164,8 @@ class SetupPage(QWidget):
         self._turn_to_kind()
 
     def _turn_to_kind(self) -> None:
-        kind = Kind(self.kinds.chosen())
-        if kind not in self._drafts:
-            self._drafts[kind] = draft = Draft(kind)
-            draft.edited.connect(self._note_edit)
-            self._stack.addWidget(draft)
-            if kind is Kind.ACOUSTIC:
-                self._offer_lexicon(draft)
         self._stack.setCurrentWidget(self.draft)
-        self.corpus.setVisible(kind is Kind.ACOUSTIC)
+        self.corpus.setVisible(self.draft.kind is Kind.ACOUSTIC)
         self._strict = False
         self._note_edit()
 

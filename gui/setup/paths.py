@@ -107,7 +107,7 @@ class PathsEditor(_DropTarget):
     def set_value(self, value: Any) -> None:
         for field in list(self._fields):
             self._remove(field)
-        self.take(list(map(str, value or ())))
+        self.take([str(value)] if isinstance(value, str | Path) else list(map(str, value or ())))
 
     def take(self, paths: list[str]) -> None:
         for path in paths:

@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QSizePolicy, QWidget
 
+from hearwood.engine.experiment.settings import Experiment
 from hearwood.engine.setup.catalogue import AN4, ENGLISH_LEXICON, MINI_LIBRISPEECH, Download
 from hearwood.engine.setup.nesting import changed
+from hearwood.gui.schema import sections_of
 from hearwood.gui.setup.download_button import DownloadButton
 from hearwood.gui.setup.paths import Picker
 from hearwood.gui.widgets import PAGE_MARGINS, Message, button, column, label, panel, row
@@ -17,6 +19,7 @@ from hearwood.storage.runs import Kind
 from hearwood.storage.workspace import Workspace
 
 _WIDEST = 1040
+_IDLE_MS = 300
 
 
 def logo(size: int) -> QLabel:
@@ -71,6 +74,8 @@ class WelcomePage(QScrollArea):
         centred.setStretchFactor(body, 1000)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setWidget(panel(centred, margins=PAGE_MARGINS))
+        # Reading the schema while this page is being read lets the form open sooner.
+        QTimer.singleShot(_IDLE_MS, self, lambda: sections_of(Experiment))
 
     def _own(self) -> list[QWidget]:
         return [
