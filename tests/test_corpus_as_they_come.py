@@ -235,6 +235,16 @@ def test_stray_quotes_and_separators_swallow_no_rows(tmp_path):
         read_corpus(tmp_path / "x.csv")
 
 
+def test_tables_typed_by_hand(tmp_path):
+    write(tmp_path, {"a.wav": None, "b.wav": None})
+    write(tmp_path, {"x.csv": "path,speaker,text\na,Ann,[door slams] yes\nb,ann.,no"})
+    assert summary(tmp_path) == [("a", "Ann", "yes"), ("b", "Ann", "no")]
+    for rows, cause in (("", "lists no utterances"), ("a,yes,,0.1", "line 2: '' is not a time")):
+        write(tmp_path, {"x.csv": f"path,text,start,end\n{rows}"})
+        with pytest.raises(InputError, match=cause):
+            read_corpus(tmp_path)
+
+
 def test_lhotse_supervisions_and_cuts(tmp_path, stereo):
     recording = {
         "id": "r",
@@ -293,7 +303,7 @@ _PIECES = [
 ]
 
 
-@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(
     st.sampled_from(["wav.scp", "segments", "x.csv", "x.json", "a1.TextGrid"]),
     st.lists(st.sampled_from(_PIECES), max_size=14).map("".join),

@@ -33,7 +33,7 @@ def corpus(tmp_path):
 def test_figures_and_every_problem_at_once(tmp_path):
     long = "go to go to go"
     write_folder(
-        tmp_path / "train", {"ann/1": long, "ann/2": "go 2 gone", "bob/3": "", "bob/4": long * 9}
+        tmp_path / "train", {"ann/1": long, "ann/2": "go 2 gone **go**", "bob/3": "", "bob/4": long * 9}
     )
     write_folder(tmp_path / "test", {"ann/5": long, "cy/6": "two zoo zoo"})
     (tmp_path / "words.dic").write_text("go G OW\nto T UW\ntwo T UW\nzoo Z UW\n")
@@ -43,6 +43,7 @@ def test_figures_and_every_problem_at_once(tmp_path):
     problems = found(report)
     assert problems["LEAKED_SENTENCE"] == [long]
     assert problems["LEAKED_SPEAKER"] == ["ann: 1 in test, 2 in train"]
+    assert problems["SYMBOLS"] == ["**go**"]
     assert problems["UNSEEN_PHONE"] == ["Z, as in zoo"]
     assert (problems["DIGITS"], problems["GUESSED_WORD"]) == (["2"], ["gogo (8 times)", "gone"])
     assert [problems[x][0][0] for x in ("EMPTY_TRANSCRIPT", "LONG_TRANSCRIPT")] == ["3", "4"]

@@ -42,6 +42,8 @@ def read_corpus(path: Path) -> list[Utterance]:
 def survey_corpus(path: Path, progress: Progress | None = None) -> Survey:
     """Open every recording. Raises InputError only if the corpus cannot even be listed."""
     listing = list_corpus(path)
+    if not (listing.entries or errors_in(listing.problems)):
+        raise InputError(f"{path}: it lists no utterances")
     found = _with_recordings(listing)
     recordings = _examine_all(list(dict.fromkeys(file for _, file in found)), progress)
     utterances = []

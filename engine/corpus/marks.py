@@ -3,6 +3,7 @@
 import re
 
 _FILLER = re.compile(r"<[^<>]+>|\[[^\[\]]+\]|\+\+.+\+\+|!sil", re.IGNORECASE)
+_LONG_TAG = re.compile(r"(?<!\S)\[[^\[\]]+\]")
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 
 
@@ -17,5 +18,6 @@ def without_variant(token: str) -> str:
 
 
 def spoken_words(text: str) -> tuple[str, ...]:
-    """Return a transcript's words, without its tags."""
+    """Return a transcript's words, without its tags, such as [door slams]."""
+    text = _LONG_TAG.sub(" ", text)
     return tuple(token for token in text.split() if token[0] not in "<[+!" or not is_filler(token))

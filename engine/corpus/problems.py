@@ -75,6 +75,11 @@ class Fault(Enum):
         "Numbers written in digits",
         "Digits do not show how they were said. Write them out, or add them to the lexicon.",
     )
+    SYMBOLS = (
+        _WARNING,
+        "Symbols or markup in transcripts",
+        "They are taken as parts of words. Write what was said, or add them to the lexicon.",
+    )
     LITTLE_SPEECH = (
         _NOTE,
         "Very little speech",

@@ -1,5 +1,6 @@
 """What may spoil a run although every file can be read."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -52,6 +53,8 @@ def _of_words(found: Gathering, words: Wordstock) -> Iterator[Problem]:
         listed = word in (found.lexicon or ())
         if not listed and any(map(str.isdigit, word)):
             yield Problem(Fault.DIGITS, _counted(word, count), "corpus.lexicon")
+        elif not listed and not word.isalpha() and any(map(_is_symbol, word)):
+            yield Problem(Fault.SYMBOLS, _counted(word, count), "corpus.lexicon")
         elif (
             found.lexicon and not listed and (word in words.known or word in words.counts["train"])
         ):
@@ -94,6 +97,11 @@ def _of_speakers(found: Gathering) -> Iterator[Problem]:
         if speaker in named["train"]:
             text = f"{speaker}: {count:,} in test, {named['train'][speaker]:,} in train"
             yield Problem(Fault.LEAKED_SPEAKER, text, "corpus.test")
+
+
+def _is_symbol(character: str) -> bool:
+    category = unicodedata.category(character)
+    return character in "%&#@*/\\[]{}" or category[0] == "S" or category == "Cc"
 
 
 def _counted(word: str, count: int) -> str:
