@@ -1,6 +1,7 @@
 """Immutable HDF5 files of tables that are too large to write or read at once."""
 
 import errno
+import io
 import json
 import threading
 from collections.abc import Iterable, Iterator, Mapping
@@ -23,15 +24,42 @@ _NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 def disk_errors_explained(folder: Path) -> Iterator[None]:
     try:
         yield
-    except Exception as error:
-        cause: BaseException | None = error
-        while cause and getattr(cause, "errno", None) not in _NO_ROOM:
-            cause = cause.__context__
-        if cause is None or isinstance(error, WorkspaceError):
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
             raise
         raise WorkspaceError(
-            f"{folder}: the disk is full. Make room and start again; finished work is kept."
+            f"{folder.resolve()}: the disk is full. "
+            "Make room and start again; finished work is kept."
         ) from None
+
+
+class Cushion(io.FileIO):
+    """A file that hides a failed write until `check`, since HDF5 crashes if it meets one."""
+
+    _failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        rest = whole = memoryview(data).cast("B")
+        with self._hiding():
+            while rest and not self._failure:
+                rest = rest[super().write(rest) :]
+        return len(whole)
+
+    def truncate(self, size: int | None = None) -> int:
+        with self._hiding():
+            super().truncate(size)
+        return size or 0
+
+    def check(self) -> None:
+        if self._failure:
+            raise OSError(self._failure.errno, self._failure.strerror)
+
+    @contextmanager
+    def _hiding(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self._failure = error
 
 
 def is_block_file(path: Path) -> bool:
@@ -43,19 +71,20 @@ def write_blocks(
     path: Path, kind: str, facts: object, tables: Mapping[str, Iterable[NDArray[Any]]]
 ) -> None:
     """Write a file that is whole or absent: `facts` as JSON, and a checksummed dataset a block."""
-    # HDF5's own file driver cannot recover from a failed write.
     with (
         disk_errors_explained(path.parent),
         written_whole(path) as scratch,
-        scratch.open("wb+") as handle,
-        h5py.File(handle, "w", libver=("v110", "v110")) as file,
+        Cushion(scratch, "w+") as handle,
     ):
-        file.attrs.update(kind=kind, format_version=FORMAT_VERSION, facts=json.dumps(facts))
-        for name, blocks in tables.items():
-            group = file.create_group(name)
-            for number, block in enumerate(blocks):
-                checked = {"chunks": block.shape, "fletcher32": True} if block.size else {}
-                group.create_dataset(str(number), data=block, **checked)
+        with h5py.File(handle, "w", libver=("v110", "v110")) as file:
+            file.attrs.update(kind=kind, format_version=FORMAT_VERSION, facts=json.dumps(facts))
+            for name, blocks in tables.items():
+                group = file.create_group(name)
+                for number, block in enumerate(blocks):
+                    checked = {"chunks": block.shape, "fletcher32": True} if block.size else {}
+                    group.create_dataset(str(number), data=block, **checked)
+                    handle.check()
+        handle.check()
 
 
 class BlockFile:

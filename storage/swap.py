@@ -1,5 +1,6 @@
 """Arrays that stay in memory while a budget allows, and move to an HDF5 file when it does not."""
 
+import mmap
 import tempfile
 import threading
 import weakref
@@ -12,15 +13,17 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import h5py
+import numpy as np
 import psutil
 from numpy.typing import NDArray
 
-from hearwood.storage.blockfiles import disk_errors_explained
+from hearwood.storage.blockfiles import Cushion, disk_errors_explained
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _LARGEST_CHUNK = 32 << 20  # larger ones only miss the processor's cache
 _BLOCKS_IN_A_CHUNK = 32
 _RESIDENT_SHARE = 0.4
+_LEAST_MAPPED = 32 << 10
 
 
 class Block(Protocol):
@@ -66,14 +69,15 @@ class Swap:
         self.block_bytes = max(self.chunk_bytes // _BLOCKS_IN_A_CHUNK, 4096)
         self._folder, self._files = folder or Path(tempfile.gettempdir()), files
         self._file: Any = None
+        self._handle: Cushion
         self._lock, self._numbers = threading.Lock(), count()
         self._resident = OrderedDict[int, NDArray[Any]]()
         self._resident_bytes = 0
         self._dropped = deque[tuple[int, int]]()
 
     def put(self, array: NDArray[Any]) -> Block:
-        """Take an array over. A view is copied, since it would keep its whole base alive."""
-        array = array if array.base is None else array.copy()
+        """Keep a copy of an array."""
+        array = _in_own_pages(array)
         with self._lock, disk_errors_explained(self._folder):
             self._forget_dropped()
             number = next(self._numbers)
@@ -87,8 +91,9 @@ class Swap:
         return block
 
     def fetch(self, number: int) -> NDArray[Any]:
-        with self._lock:
+        with self._lock, disk_errors_explained(self._folder):
             if (array := self._resident.get(number)) is None:
+                self._handle.check()
                 array = self._file[str(number)][()]
                 self.use.read += array.nbytes
             return array
@@ -96,12 +101,13 @@ class Swap:
     def _evict(self) -> None:
         if self._file is None:
             # The file has no name, so it goes with the process however that ends.
-            handle = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
-            self._files.callback(_close, handle)
-            self._file = h5py.File(handle, "w", libver="latest")
-            self._files.callback(_close, self._file)
+            nameless = self._files.enter_context(tempfile.TemporaryFile(dir=self._folder))  # noqa: SIM115
+            self._handle = self._files.enter_context(Cushion(nameless.fileno(), "r+", False))
+            self._file = self._files.enter_context(h5py.File(self._handle, "w", libver="latest"))
         number, array = next(iter(self._resident.items()))
+        self._handle.check()
         self._file[str(number)] = array
+        self._handle.check()
         del self._resident[number]
         self._resident_bytes -= array.nbytes
         self.use.written += array.nbytes
@@ -138,7 +144,11 @@ class _Swapped:
         return self._swap.fetch(self._number)
 
 
-def _close(file: Any) -> None:
-    # Closing writes what nobody will read, and fails on a full disk.
-    with suppress(OSError, RuntimeError):
-        file.close()
+def _in_own_pages(array: NDArray[Any]) -> NDArray[Any]:
+    """Copy to pages that go back to the system when freed. A heap keeps them for its thread."""
+    if array.nbytes < _LEAST_MAPPED:
+        return array.copy()
+    pages = mmap.mmap(-1, array.nbytes, access=mmap.ACCESS_COPY)
+    copy = np.frombuffer(pages, array.dtype).reshape(array.shape)
+    copy[:] = array
+    return copy

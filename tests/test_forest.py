@@ -1,6 +1,4 @@
-import errno
 import random
-import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
@@ -176,24 +174,20 @@ def test_trees_are_added_later_and_survive_a_stop(train, tmp_path, grown):
     assert not (tmp_path / "model.lm.unfinished").exists()
 
 
-def test_a_full_disk_is_a_clear_error_that_loses_no_tree(train, monkeypatch, grown):
-    class Filling:
-        def __init__(self, file):
-            self.file = file
+@pytest.mark.parametrize("memory", ["64K", "1G"])
+def test_a_full_disk_is_a_clear_error_that_loses_no_tree(train, grown, memory):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
 
-        def __getattr__(self, name):
-            return getattr(self.file, name)
+    def fill_up(report):
+        if report.trees == 2:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (5000, limits[1]))
 
-        def write(self, data):
-            if len(grown) > 2:
-                raise OSError(errno.ENOSPC, "No space left on device")
-            return self.file.write(data)
-
-    with monkeypatch.context() as patch:
-        opened = tempfile.TemporaryFile
-        patch.setattr(tempfile, "TemporaryFile", lambda **options: Filling(opened(**options)))
-        with pytest.raises(WorkspaceError, match="the disk is full"):
-            train(trees=6, memory="64K")
+    with pytest.raises(WorkspaceError, match="the disk is full"):
+        try:
+            train(trees=6, memory=memory, watch=fill_up)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     grown.clear()
     train(trees=6)
     assert len(grown) <= 4
