@@ -121,7 +121,7 @@ def test_a_sweep_of_language_models_is_saved_and_run(
     page.draft.sweep.axes[0].field.setText("4-5")
     assert settle().start_button.text() == "Queue 2 runs"
     monkeypatch.setattr(Picker, "new_experiment", lambda _: tmp_path / "sweep.toml")
-    page.save_button.click()
+    press(page, "Save TOML…")
     qtbot.waitUntil(page.notice.isVisible)
     assert load_settings(tmp_path / "sweep-2.toml").seed == 5
     assert [run.settings["seed"] for run in start()] == [4, 5]
@@ -133,6 +133,9 @@ def test_dropped_outputs_are_imported_and_combined(window, settle, start, tmp_pa
     page = settle()
     assert page.state.text() == "3 systems and a reference of 150 words"
     page.form.switches["combination"].click()
+    page.start_button.click()
+    press(page, "Cancel")
+    assert settle().form.isEnabled()
     assert start()[0].result["wer"] == 0
 
 

@@ -9,16 +9,19 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from hearwood.engine.errors import InputError
 from hearwood.engine.experiment.kinds import MODELS, AnyExperiment, parse_settings
+from hearwood.engine.setup.catalogue import ENGLISH_LEXICON
 from hearwood.engine.setup.nesting import changed, leaves
 from hearwood.engine.setup.outlook import Guess
 from hearwood.engine.setup.presets import Preset, presets
 from hearwood.engine.setup.sweeps import expand
 from hearwood.gui.schema import lineage
+from hearwood.gui.setup.download_button import DownloadButton
 from hearwood.gui.setup.form import SettingsForm
 from hearwood.gui.setup.preset_card import PresetCard
 from hearwood.gui.setup.sweep_card import SweepCard
-from hearwood.gui.widgets import PAGE_MARGINS, column, panel
+from hearwood.gui.widgets import PAGE_MARGINS, column, panel, row
 from hearwood.storage.runs import Kind
+from hearwood.storage.workspace import Workspace
 
 _WIDEST_FORM = 860
 # Wrapped text finds its height, and the form its length, only after a few turns of the event loop.
@@ -65,6 +68,13 @@ class Draft(QScrollArea):
         layout = column()
         self.setWidget(panel(layout, margins=(left, 0, 6, bottom)))
         layout.addWidget(self.form)
+
+    def offer_lexicon(self, workspace: Workspace) -> DownloadButton:
+        texts = ("Download an English one", "Use the English one")
+        offer = DownloadButton(ENGLISH_LEXICON, workspace, texts, "quiet")
+        offer.ready.connect(self.form.change)
+        self.form.rows["corpus.lexicon"].body.addLayout(row(offer, None))
+        return offer
 
     def fill(self, values: Mapping[str, Any]) -> None:
         self.form.set_values(values)

@@ -68,6 +68,12 @@ class Lookout(QObject):
         else:
             send()
 
+    def give_up(self) -> None:
+        """Stop registering, and forget a reading of the files that was cut short with it."""
+        if self._afterwards:
+            self.files = self._afterwards = None
+        self.errands.cancel()
+
     def _take(self, outlook: Outlook) -> None:
         self.outlook = outlook
         if outlook.report:

@@ -6,43 +6,34 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut, QShowEvent
+from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from hearwood.engine.errors import InputError
 from hearwood.engine.experiment import requests
 from hearwood.engine.experiment.kinds import AnyExperiment
-from hearwood.engine.setup.catalogue import ENGLISH_LEXICON, Download
 from hearwood.engine.setup.outlook import Guess
 from hearwood.engine.setup.saving import save_experiments
 from hearwood.gui.background import Background
+from hearwood.gui.setup.bars import Footer, Header, prospect
 from hearwood.gui.setup.corpus_page import CorpusPage
-from hearwood.gui.setup.download_button import DownloadButton
 from hearwood.gui.setup.draft import Draft
 from hearwood.gui.setup.drops import Drops
 from hearwood.gui.setup.errands import Errands
 from hearwood.gui.setup.form import SettingsForm
 from hearwood.gui.setup.lookout import Lookout
 from hearwood.gui.setup.paths import Picker
-from hearwood.gui.setup.prospect import is_blank, prospect
 from hearwood.gui.widgets import (
-    PAGE_MARGINS,
-    Line,
-    Message,
-    Switch,
-    button,
     column,
-    label,
-    panel,
     row,
 )
 from hearwood.gui.wording import describe_error
 from hearwood.storage.runs import Kind
 from hearwood.storage.workspace import Workspace
 
-_KINDS = {Kind.ACOUSTIC: "Recogniser", Kind.LANGUAGE: "Language model", Kind.IMPORTED: "Import"}
 # Long enough that the 1 on the way to 100 is not refused.
 _TYPING_PAUSE_MS = 300
+_BLANK = "this setting is required"
 
 
 class SetupPage(QWidget):
@@ -51,11 +42,9 @@ class SetupPage(QWidget):
     submitted = Signal(str)
     refused = Signal()
 
-    def __init__(
-        self, workspace: Workspace, background: Background, lexicon: Download = ENGLISH_LEXICON
-    ) -> None:
+    def __init__(self, workspace: Workspace, background: Background) -> None:
         super().__init__()
-        self._workspace, self._background, self._lexicon = workspace, background, lexicon
+        self._workspace, self._background = workspace, background
         self._drafts: dict[Kind, Draft] = {}
         # Until Start is pressed, a field that is still empty is no fault.
         self._strict = False
@@ -64,39 +53,28 @@ class SetupPage(QWidget):
         self._pause.timeout.connect(self._review)
 
         self.corpus = CorpusPage(self._look_again, self._pick_corpus)
-        self.corpus.skip_wanted.connect(lambda: self._change({"corpus.skip_faulty": True}))
+        self.corpus.skip_wanted.connect(self._skip_faulty)
         self.lookout = Lookout(workspace, self.corpus, self)
         self.lookout.changed.connect(self._show_state)
-        self.alert, self.notice, self.state = (
-            Message("alert"),
-            Message("notice"),
-            Line(role="muted"),
+        self._header = Header(self.pick_toml, lambda: self.fill(self.draft.kind, {}))
+        self.kinds, self.alert, self.notice = (
+            self._header.kinds,
+            self._header.alert,
+            self._header.notice,
         )
+        self.kinds.changed.connect(self._turn_to_kind)
+        self.footer = Footer(self._start, self._save)
+        self.start_button, self.state = self.footer.start_button, self.footer.state
         self._drops = Drops(self)
         self._drops.guessed.connect(self._take)
         self._drops.failed.connect(self.alert.say)
         self._drops.failed.connect(self._show_state)
-        self.kinds = Switch({kind.value: title for kind, title in _KINDS.items()}, Kind.ACOUSTIC)
-        self.kinds.changed.connect(self._turn_to_kind)
-        self.start_button = button("Start", self._start, "primary")
-        self.start_button.setMinimumWidth(130)
-        self.save_button = button("Save TOML…", self._save)
-        for keys, each in (("Ctrl+Return", self.start_button), ("Ctrl+S", self.save_button)):
-            QShortcut(QKeySequence(keys), self).activated.connect(each.click)
-        clear = button("Clear", lambda: self.fill(self.draft.kind, {}))
-        self._tools = panel(row(self.kinds, None, button("Open TOML…", self.pick_toml), clear))
 
-        left, top, right, _ = PAGE_MARGINS
         self._stack = QStackedWidget()
-        heading = row(label("New experiment", "title"), 16, self._tools)
-        heading.setStretchFactor(self._tools, 1)
-        header = column(heading, self.alert, self.notice, spacing=12)
         body = row(self._stack, self.corpus, spacing=0)
         body.setStretch(0, 3)
         body.setStretch(1, 2)
-        actions = row(self.state, self.save_button, self.start_button)
-        footer = panel(actions, "footer", (left, 10, right, 10))
-        layout = column(panel(header, margins=(left, top, right, 12)), body, footer, spacing=0)
+        layout = column(self._header, body, self.footer, spacing=0)
         layout.setStretchFactor(body, 1)
         self.setLayout(layout)
 
@@ -109,7 +87,7 @@ class SetupPage(QWidget):
             draft.edited.connect(self._note_edit)
             self._stack.addWidget(draft)
             if kind is Kind.ACOUSTIC:
-                self._offer_lexicon(draft)
+                draft.offer_lexicon(self._workspace).failed.connect(self.alert.say)
         return self._drafts[kind]
 
     @property
@@ -155,8 +133,8 @@ class SetupPage(QWidget):
         self.draft.take(guess)
         self._review()
 
-    def _change(self, changes: Mapping[str, Any]) -> None:
-        self.form.change(changes)
+    def _skip_faulty(self) -> None:
+        self.form.change({"corpus.skip_faulty": True})
         self._review()
 
     def _show_kind(self, kind: Kind) -> None:
@@ -168,13 +146,6 @@ class SetupPage(QWidget):
         self.corpus.setVisible(self.draft.kind is Kind.ACOUSTIC)
         self._strict = False
         self._note_edit()
-
-    def _offer_lexicon(self, draft: Draft) -> None:
-        texts = ("Download an English one", "Use the English one")
-        offer = DownloadButton(self._lexicon, self._workspace, texts, "quiet")
-        offer.ready.connect(self._change)
-        offer.failed.connect(self.alert.say)
-        draft.form.rows["corpus.lexicon"].body.addLayout(row(offer, None))
 
     def _note_edit(self) -> None:
         self._refusal = []
@@ -196,13 +167,13 @@ class SetupPage(QWidget):
             experiments, problems = self.draft.experiments(), []
         except InputError as error:
             lines = str(error).split("\n")
-            experiments, problems = [], [x for x in lines if self._strict or not is_blank(x)]
+            experiments, problems = [], [x for x in lines if self._strict or not x.endswith(_BLANK)]
         outlook = self.lookout.outlook
         if homeless := self.draft.show_state([*problems, *(self._refusal or outlook.errors)]):
             self.alert.say("\n".join(homeless))
         busy = self.lookout.registering or self._drops.busy or self.lookout.errands.busy
         self.state.setText(prospect(experiments, outlook, len(self.form.problems()), busy))
-        self.start_button.setText(f"Queue {len(experiments)} runs" if experiments[1:] else "Start")
+        self.footer.offer(len(experiments), self.lookout.registering)
         return experiments
 
     def _insist(self) -> list[AnyExperiment]:
@@ -221,7 +192,10 @@ class SetupPage(QWidget):
                 lambda error: self._refuse(describe_error(error)),
             )
 
-        if experiments := self._insist():
+        if self.lookout.registering:
+            self.lookout.give_up()
+            self._set_starting(False)
+        elif experiments := self._insist():
             self._set_starting(True)
             self.lookout.register(experiments, wake, self._refuse)
 
@@ -239,7 +213,7 @@ class SetupPage(QWidget):
         self.lookout.registering = starting
         # Without this the focus would wander to whatever is still enabled.
         self.draft.setFocus()
-        for widget in (self.form, self._tools, self.start_button, self.save_button):
+        for widget in (self.form, self._header):
             widget.setEnabled(not starting)
         self._review()
 
