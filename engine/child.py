@@ -1,5 +1,6 @@
 """A process that does work for the window, which a thread would starve of the interpreter."""
 
+import gc
 import os
 import pickle
 import pkgutil
@@ -9,6 +10,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from queue import SimpleQueue
 from typing import IO, Any
 
@@ -26,7 +28,26 @@ class Child:
 
     def call(self, name: str, *arguments: object, report: Callable[..., None] | None = None) -> Any:
         """Return what "module:function" returns. A `report` is passed on to it under that name."""
-        stops = self._stops
+        return self.job(name, *arguments, report=report)()
+
+    def job(
+        self, name: str, *arguments: object, report: Callable[..., None] | None = None
+    ) -> Callable[[], Any]:
+        """Return a call for a thread to make. `stop` cancels it even before it has begun."""
+        return partial(self._call, self._stops, name, arguments, report)
+
+    def stop(self) -> None:
+        """Cancel the calls made so far. A later one starts a new process."""
+        with self._state:
+            self._stops += 1
+            if self._process:
+                self._process.kill()
+                threading.Thread(target=self._clear_away, args=[self._process], daemon=True).start()
+            self._process = None
+
+    def _call(
+        self, stops: int, name: str, arguments: object, report: Callable[..., None] | None
+    ) -> Any:
         with self._turn:
             process = self._started(stops)
             assert process.stdin and process.stdout
@@ -46,15 +67,6 @@ class Child:
                     return value
                 if report:
                     report(*value)
-
-    def stop(self) -> None:
-        """Cancel the calls made so far. A later one starts a new process."""
-        with self._state:
-            self._stops += 1
-            if self._process:
-                self._process.kill()
-                threading.Thread(target=self._clear_away, args=[self._process], daemon=True).start()
-            self._process = None
 
     def _started(self, stops: int) -> "subprocess.Popen[bytes]":
         with self._state:
@@ -84,6 +96,8 @@ def _serve() -> None:
     replies, lock = os.fdopen(os.dup(1), "wb"), threading.Lock()
     os.dup2(2, 1)  # a stray print must not garble the replies
     requests = SimpleQueue[Any]()
+    # Jobs build millions of small objects, which the collector would walk again and again.
+    gc.set_threshold(200_000)
 
     def reply(kind: str, value: object) -> None:
         with lock:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from hearwood.engine.scoring import alignment as step
 # Beside the steps of an alignment, a cell can be one of these.
 SAID, GAP, WON, LOST = "reference", "gap", "won", "lost"
 _COLUMNS_IN_A_PART = 80
+_USUAL_WORD_S = 0.3
 
 
 class Cell(NamedTuple):
@@ -60,7 +62,7 @@ class Detail:
 
 
 def detail_of(systems: Sequence[System], lead: System, number: int, part: int = 0) -> Detail:
-    """Set systems under the reference of `lead`'s utterance, with the votes of its run or another."""
+    """Set systems under the reference of an utterance of `lead`, and add a run's votes."""
     transcripts = aligned(tuple(systems), lead, number)
     voter = next((each for each in (lead, *systems) if len(each.outputs.members) > 1), lead)
     votes = _votes(voter, int(places_in(voter, lead)[number]))
@@ -82,10 +84,12 @@ def detail_of(systems: Sequence[System], lead: System, number: int, part: int = 
 
 @lru_cache(maxsize=2)
 def aligned(systems: tuple[System, ...], lead: System, number: int) -> Grid:
-    """Return the reference and the systems in columns. Untimed words take their column's time."""
+    """Return the reference and the systems in columns, with every word timed if any is."""
+    # A vote's words may have no times, so each run's first member is asked for its own.
+    lenders = (each._replace(title=each.outputs.titles[0]) for each in systems)
     said: dict[tuple[int, int, int], str] = {}
     rows = []
-    for system in systems:
+    for system in (*systems, *lenders):
         own = int(places_in(system, lead)[number])
         scored = system.outputs.utterance(system.title, own)
         heard = system.outputs.hypothesis(system.title, own)
@@ -106,10 +110,11 @@ def aligned(systems: tuple[System, ...], lead: System, number: int) -> Grid:
             row[spot] = Cell(word, kind, *((next(times, None), next(sure, None)) if word else ()))
         rows.append(row)
     columns = []
-    for spot in sorted(set[tuple[int, int, int]]().union(*rows)):
+    for spot in sorted(set[tuple[int, int, int]]().union(*rows[: len(systems)])):
         cells = [row.get(spot, Cell()) for row in rows]
         reference = Cell(said[spot], SAID) if spot in said else Cell()
-        columns.append(_timed([reference, *cells]))
+        columns.append(_timed([reference, *cells])[: 1 + len(systems)])
+    _time_the_gaps(columns)
     titles = ["Reference", *(each.label for each in systems)]
     return Grid(titles, columns, runs_right_to_left(cell.word for own in columns for cell in own))
 
@@ -150,6 +155,21 @@ def _timed(cells: Sequence[Cell]) -> list[Cell]:
     surest = sorted(cells, key=lambda cell: cell.kind not in (step.CORRECT, WON))
     span = next((cell.span for cell in surest if cell.span), None)
     return [cell._replace(span=cell.span or span) for cell in cells]
+
+
+def _time_the_gaps(columns: list[list[Cell]]) -> None:
+    """Words that no system heard lie between their neighbours, and are given a margin."""
+    spans = [own[0].span for own in columns]
+    for untimed, run in groupby(range(len(spans)), lambda place: spans[place] is None):
+        places = list(run)
+        before = spans[places[0] - 1] if places[0] else None
+        after = spans[places[-1] + 1] if places[-1] + 1 < len(spans) else None
+        if untimed and (before or after):
+            start = before[1] if before else 0.0
+            end = after[0] if after else start + _USUAL_WORD_S * len(places)
+            span = max(0.0, start - _USUAL_WORD_S / 2), max(start, end) + _USUAL_WORD_S / 2
+            for place in places:
+                columns[place] = [cell._replace(span=span) for cell in columns[place]]
 
 
 def _source(system: System, number: int) -> Source | None:

@@ -1,6 +1,7 @@
 """Questions for the engine, answered in a child process."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -67,10 +68,10 @@ class Desk(QObject):
         def fail(error: Exception) -> None:
             settle(refused, describe_error(error))
 
+        call = self._child.job("operator:call", question)
+
         def job() -> Any:
-            try:
-                return self._child.call("operator:call", question)
-            except Cancelled:
-                return None
+            with suppress(Cancelled):
+                return call()
 
         self._background.run(job, partial(settle, receiver), fail)

@@ -95,11 +95,12 @@ class TranscribeDialog(QDialog):
 
     def transcribe(self, paths: Sequence[Path]) -> None:
         """Take recordings, and folders of them."""
+        name = "hearwood.dictation:transcribe"
+        call = self._child.job(name, self._file, paths, report=self._reported.emit)
 
         def job() -> dict[Path, Hypothesis | str]:
             with suppress(Cancelled):
-                name = "hearwood.dictation:transcribe"
-                return dict(self._child.call(name, self._file, paths, report=self._reported.emit))
+                return dict(call())
             return {}
 
         def failed(error: Exception) -> None:
