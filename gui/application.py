@@ -22,14 +22,14 @@ def create() -> QApplication:
     app.setWindowIcon(QIcon(str(ICON)))
     app.setStyle("Fusion")
     app.styleHints().colorSchemeChanged.connect(lambda: theme.choose(app, app.property("look")))
-    return app
-
-
-def run(app: QApplication, workspace: Workspace, start: AnyExperiment | None) -> int:
     # Qt takes the interpreter lock for each cell that it paints, and must not wait long for it.
     sys.setswitchinterval(0.0002)
     # A full collection would otherwise stall the window to walk every module that is loaded.
     gc.freeze()
+    return app
+
+
+def run(app: QApplication, workspace: Workspace, start: AnyExperiment | None) -> int:
     theme.choose(app, Layout(workspace).look)
     window = MainWindow(workspace, start)
     window.show()

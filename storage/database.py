@@ -22,8 +22,6 @@ _SCHEMA = (
         BEGIN UPDATE runs SET revision = old.revision + 1 WHERE id = old.id; END""",
     "CREATE TABLE events (run TEXT NOT NULL, time REAL NOT NULL, text TEXT NOT NULL)",
     "CREATE INDEX events_by_run ON events (run)",
-    "CREATE TABLE uses (run TEXT NOT NULL, artefact TEXT NOT NULL, PRIMARY KEY (run, artefact))",
-    "CREATE INDEX uses_by_artefact ON uses (artefact)",
     "CREATE TABLE queue (paused INTEGER NOT NULL)",
     "INSERT INTO queue VALUES (0)",
     f"PRAGMA user_version = {FORMAT_VERSION}",

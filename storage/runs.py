@@ -126,6 +126,15 @@ class Runs:
                 runs.append(run)
         return runs
 
+    def ids(self) -> list[str]:
+        with self._database.reading() as db:
+            return [run_id for (run_id,) in db.execute("SELECT id FROM runs")]
+
+    def remove(self, run_id: str) -> None:
+        with self._database.writing() as db:
+            db.execute("DELETE FROM runs WHERE id = ?", [run_id])
+            db.execute("DELETE FROM events WHERE run = ?", [run_id])
+
     def get(self, run_id: str) -> Run:
         for run in self._select("WHERE id = ?", run_id):
             return run

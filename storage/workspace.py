@@ -1,11 +1,13 @@
 """The folder that holds a user's runs and everything computed for them."""
 
+import re
 import shutil
 from collections import Counter
-from functools import cache, partial
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from filelock import FileLock
 from platformdirs import user_data_path
 
 from hearwood.storage.artefacts import Artefacts
@@ -13,7 +15,8 @@ from hearwood.storage.database import Database
 from hearwood.storage.errors import WorkspaceError
 from hearwood.storage.runs import Lane, Runs
 
-_UNSHARED = "SELECT artefact FROM uses GROUP BY artefact HAVING COUNT(*) = 1 AND MIN(run) = ?"
+_USES = "artefacts.txt"  # in a run's folder
+_ARTEFACT = re.compile(r"^[\w-]+/[\w-]+\.h5$", re.MULTILINE)
 
 
 class DiskUse(NamedTuple):
@@ -36,8 +39,8 @@ class Workspace:
             raise WorkspaceError(
                 f"Cannot use {self.folder} as a workspace: {error.strerror}."
             ) from None
-        self._database = Database(self.folder / "hearwood.sqlite")
-        self.runs = Runs(self._database, locks)
+        self.runs = Runs(Database(self.folder / "hearwood.sqlite"), locks)
+        self._uses_lock = locks / "artefacts.lock"
         self.artefacts = Artefacts(self.folder / "artefacts")
         self.engine_locks = {lane: locks / f"{lane}-engine.lock" for lane in Lane}
         self.engine_log = self.folder / "engine.log"
@@ -52,44 +55,59 @@ class Workspace:
 
     def used_by(self, run_id: str) -> Self:
         """Return this workspace, with artefacts that record the run as one of their users."""
-        view = type(self)(self.folder)
-        view.artefacts = Artefacts(self.artefacts.folder, cache(partial(self._note_use, run_id)))
+        view, noted = type(self)(self.folder), self._uses_of(run_id)
+
+        def note(name: str) -> None:
+            if name not in noted:
+                self._note_uses(run_id, [name])
+                noted.add(name)
+
+        view.artefacts = Artefacts(self.artefacts.folder, note)
         return view
 
     def share_artefacts(self, giver: str, taker: str) -> None:
         """Keep one run's artefacts for another, which has yet to ask for them."""
-        with self._database.writing() as db:
-            given = "SELECT ?, artefact FROM uses WHERE run = ?"
-            db.execute(f"INSERT OR IGNORE INTO uses {given}", (taker, giver))
+        self._note_uses(taker, self._uses_of(giver))
 
-    def delete_run(self, run_id: str) -> None:
-        """Remove a run that nobody works on, with its files and the artefacts that only it uses."""
-        # A run records a use before it reads, so it waits for this transaction and loses nothing.
-        with self.runs.claimed(run_id), self._database.writing() as db:
-            if not db.execute("DELETE FROM runs WHERE id = ?", [run_id]).rowcount:
-                return
-            for (name,) in db.execute(_UNSHARED, [run_id]).fetchall():
-                for path in self._parts_of(name):
-                    _remove(path)
-            _remove(self.run_folder(run_id))
-            for table in ("uses", "events"):
-                db.execute(f"DELETE FROM {table} WHERE run = ?", [run_id])
+    def delete_runs(self, run_ids: Collection[str]) -> None:
+        """Remove runs that nobody works on, their files, and the artefacts that only they use."""
+        # A run notes a use before it reads, so it waits for this lock and loses nothing.
+        with FileLock(self._uses_lock):
+            known = set(self.runs.ids())
+            needed = set[str]().union(*map(self._uses_of, known.difference(run_ids)))
+            for run_id in known.intersection(run_ids):
+                with self.runs.claimed(run_id):
+                    # The record goes first: a run must never outlive its files.
+                    self.runs.remove(run_id)
+                    for name in self._uses_of(run_id) - needed:
+                        for path in self._parts_of(name):
+                            _remove(path)
+                    _remove(self.run_folder(run_id))
 
     def disk_use(self) -> DiskUse:
-        with self._database.reading() as db:
-            ids = [run_id for (run_id,) in db.execute("SELECT id FROM runs")]
-            uses = db.execute("SELECT run, artefact FROM uses JOIN runs ON id = run").fetchall()
-        users = Counter(name for _, name in uses)
+        uses = {run_id: self._uses_of(run_id) for run_id in self.runs.ids()}
+        users = Counter[str]()
+        for names in uses.values():
+            users.update(names)
         sizes = {name: sum(map(_size, self._parts_of(name))) for name in users}
-        own = {run_id: _size(self.run_folder(run_id)) for run_id in ids}
-        total, shared = sum(own.values()) + sum(sizes.values()), dict.fromkeys(ids, 0)
-        for run_id, name in uses:
-            (own if users[name] == 1 else shared)[run_id] += sizes[name]
+        own = {run_id: _size(self.run_folder(run_id)) for run_id in uses}
+        total, shared = sum(own.values()) + sum(sizes.values()), dict.fromkeys(uses, 0)
+        for run_id, names in uses.items():
+            for name in names:
+                (own if users[name] == 1 else shared)[run_id] += sizes[name]
         return DiskUse(own, shared, total)
 
-    def _note_use(self, run_id: str, name: str) -> None:
-        with self._database.writing() as db:
-            db.execute("INSERT OR IGNORE INTO uses VALUES (?, ?)", (run_id, name))
+    def _note_uses(self, run_id: str, names: Iterable[str]) -> None:
+        # A plain file, because a run has hundreds and each commit would wait for the disk.
+        (folder := self.run_folder(run_id)).mkdir(parents=True, exist_ok=True)
+        with FileLock(self._uses_lock), (folder / _USES).open("a", encoding="utf-8") as file:
+            file.writelines(f"\n{name}" for name in names)
+
+    def _uses_of(self, run_id: str) -> set[str]:
+        try:
+            return set(_ARTEFACT.findall((self.run_folder(run_id) / _USES).read_text("latin-1")))
+        except FileNotFoundError:
+            return set()
 
     def _parts_of(self, name: str) -> tuple[Path, Path]:
         """Return an artefact's file, and the folder where a large one is put together."""

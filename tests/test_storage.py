@@ -140,10 +140,14 @@ def test_deleting_frees_what_no_other_run_uses(tmp_path):
     before, use = files(), workspace.disk_use()
     assert (use.total, use.shared["a"]) == (sum(before.values()), before["artefacts/kind/both.h5"])
     with pytest.raises(WorkspaceError, match="running"), workspace.runs.claimed("a"):
-        workspace.delete_run("a")
-    workspace.delete_run("..")
-    workspace.delete_run("a")
-    assert set(before) - set(files()) == {"artefacts/kind/a.h5", "runs/a/test.txt"}
+        workspace.delete_runs(["a"])
+    workspace.delete_runs([".."])
+    workspace.delete_runs(["a"])
+    assert set(before) - set(files()) == {
+        "artefacts/kind/a.h5",
+        "runs/a/test.txt",
+        "runs/a/artefacts.txt",
+    }
     assert use.total - sum(files().values()) == use.own["a"]
-    workspace.delete_run("b")
+    workspace.delete_runs(["b"])
     assert (files(), workspace.runs.all()) == ({}, [])

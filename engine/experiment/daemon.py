@@ -1,5 +1,6 @@
 """The background engine: it works through a lane of the queue, and leaves when that is empty."""
 
+import gc
 import sys
 import traceback
 from contextlib import suppress
@@ -50,4 +51,6 @@ def _attempt(workspace: Workspace, run: Run) -> None:
 
 
 if __name__ == "__main__":
+    # A large transcript is millions of small objects, and the collector would keep walking them.
+    gc.set_threshold(500_000)
     serve(Workspace(sys.argv[1]), Lane(sys.argv[2]))

@@ -10,7 +10,7 @@ from hearwood.engine.progress import Cancelled
 from hearwood.storage.runs import Run, Runs, Status
 from hearwood.storage.swap import memory_in_use
 
-_REPORT_EVERY_S = 0.25
+_REPORT_EVERY_S = 0.5
 
 
 class Pace:
@@ -36,7 +36,7 @@ class Pace:
 
 
 class Recorder:
-    """Writes progress a few times a second, and stops the run if it is cancelled or `held`.
+    """Writes progress twice a second, and stops the run if it is cancelled or `held`.
 
     As a context, it stops the tasks that still run when the block is left.
     """

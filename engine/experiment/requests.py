@@ -99,8 +99,7 @@ def delete(workspace: Workspace, run_ids: Collection[str]) -> None:
         waiting = run.id not in run_ids and run.status in (Status.QUEUED, Status.RUNNING)
         if waiting and not _sources(run).isdisjoint(run_ids):
             raise WorkspaceError(f"{run.name} still needs one of these runs. Wait, or cancel it.")
-    for run_id in run_ids:
-        workspace.delete_run(run_id)
+    workspace.delete_runs(run_ids)
 
 
 def wake_engine(workspace: Workspace) -> None:
