@@ -9,7 +9,6 @@ from typing import Any
 from pydantic import BaseModel
 
 from hearwood.engine.experiment.kinds import MODELS, kind_of
-from hearwood.engine.setup.nesting import flattened as flattened
 from hearwood.engine.setup.nesting import leaves
 
 # Settings that are folded away. A section's key stands for all of its settings.
@@ -22,9 +21,7 @@ ADVANCED = {
     *("runs", "scoring", "normalisation.equivalents", "normalisation.keep_case"),
 }
 # Paths are of files, except these.
-MAY_BE_FOLDERS = dict.fromkeys(
-    ["corpus.train", "corpus.test", "corpus.dev", "reference", "outputs"], ""
-)
+MAY_BE_FOLDERS = {"corpus.train", "corpus.test", "corpus.dev", "reference", "outputs"}
 FOLDERS = {"audio", "combination.dev", "rescoring.dev"}
 
 

@@ -64,8 +64,8 @@ def companions_in(folder: Path) -> tuple[Path | None, Path | None]:
     return (lexicons[0] if len(lexicons) == 1 else None), (models[0] if len(models) == 1 else None)
 
 
-def files_under(folder: Path) -> Iterator[Path]:
-    """Yield the files at any depth, in order. Links are followed once; hidden files are not."""
+def files_under(folder: Path, ending: str = "") -> Iterator[Path]:
+    """Yield the files whose names end so, but not hidden ones. Links are followed once."""
     seen, count = set(), 0
     for home, folders, names in os.walk(folder, followlinks=True):
         if (real := os.path.realpath(home)) in seen:
@@ -76,7 +76,8 @@ def files_under(folder: Path) -> Iterator[Path]:
             raise InputError(f"{folder}: more than {MOST_FILES:,} files; choose a folder inside it")
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
         parent = Path(home)
-        yield from (parent / name for name in sorted(names) if not name.startswith("."))
+        wanted = (name for name in names if name[0] != "." and name.lower().endswith(ending))
+        yield from map(parent.joinpath, sorted(wanted))
 
 
 def _nearby(folder: Path) -> list[Path]:

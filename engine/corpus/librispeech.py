@@ -7,13 +7,14 @@ from hearwood.engine.corpus.discovery import files_under
 from hearwood.engine.corpus.listing import Entry, Listing
 from hearwood.engine.corpus.marks import spoken_words
 
+_ENDING = ".trans.txt"
 _SPEAKER_CHAPTER_NUMBER = re.compile(r"([^-]+)-[^-]+-\d+")
 
 
 def list_librispeech(path: Path) -> Listing | None:
     """List a folder, or one transcript file. Returns None for any other layout."""
-    files = files_under(path) if path.is_dir() else [path]
-    transcripts = sorted(file for file in files if file.name.lower().endswith(".trans.txt"))
+    files = files_under(path, _ENDING) if path.is_dir() else [path]
+    transcripts = sorted(file for file in files if file.name.lower().endswith(_ENDING))
     if not transcripts:
         return None
     listing = Listing("LibriSpeech folder")
