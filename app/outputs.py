@@ -32,10 +32,12 @@ class Output:
         named = by_suffix.get(target.suffix.lower()) if target and not target.is_dir() else None
         self.format = wanted or named or default
         self._target, self._texts, self._segments = target, list[str](), list[Segment]()
-        self._inputs = {path.resolve() for path in inputs}
+        self._inputs = {_identity(path) for path in inputs if path.exists()}
         self._folder = target if target and (target.is_dir() or not target.suffix) else None
         if target and not (self._folder or wanted or named):
             raise InputError(f"{target}: end the name in {', '.join(by_suffix)}, or give --format")
+        if self._folder and self._folder.exists() and not self._folder.is_dir():
+            raise InputError(f"{target} is a file, but a name without an ending means a folder")
         self._check(names)
         if target:
             (self._folder or target.parent).mkdir(parents=True, exist_ok=True)
@@ -55,6 +57,8 @@ class Output:
 
     def add_transcript(self, transcript: Transcript) -> list[str]:
         """Put out a transcript whose recordings were not known beforehand. Return any warnings."""
+        if self._folder and _identity(self._folder) in self._inputs:
+            raise InputError(f"{self._folder}: this is an input, and the result would mix with it")
         files: dict[str, list[Segment]] = {}
         for segment in transcript.segments:
             files.setdefault(file_name(segment, self.format), []).append(segment)
@@ -85,7 +89,7 @@ class Output:
                 raise InputError(f"{count} recordings are called {name}; take them one at a time")
         written = {self._path_of(name) for name in names} if self._folder else {self._target}
         for path in (each.resolve() for each in written if each and each.exists()):
-            if not self._inputs.isdisjoint([path, *path.parents]):
+            if not self._inputs.isdisjoint(map(_identity, [path, *path.parents])):
                 raise InputError(f"{path}: this is an input, and the result would replace it")
 
     def _put(self, name: str, text: str) -> None:
@@ -98,6 +102,12 @@ class Output:
 
     def _path_of(self, name: str) -> Path:
         return Path(self._folder or "", f"{_as_file_name(name)}.{self.format}")
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    """A file has many names through links, and on disks that ignore letter case."""
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 def _as_file_name(name: str) -> str:

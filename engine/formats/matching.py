@@ -4,17 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 from hearwood.engine.errors import InputError
+from hearwood.engine.formats.channels import track_names
 from hearwood.engine.formats.names import loose
 from hearwood.engine.formats.parallel import in_parallel
-from hearwood.engine.formats.transcript import LINES, Segment, Transcript
+from hearwood.engine.formats.transcript import LINES, Segment, Transcript, in_time_order
 
 # For one transcript, the segments under each key, in order of time.
 Groups = dict[str, list[Segment]]
 
 _WHOLE = "all"
-_CHANNELS = {"1": "a", "2": "b"}
 _SAME_CUT = 1.0  # seconds
 
 
@@ -31,17 +32,21 @@ def match(transcripts: Sequence[Transcript], whole: bool = False) -> Matching:
     With `whole`, each transcript is one long utterance.
     """
     if whole or _one_recording(transcripts):
-        alone = [len({s.recording for s in each.segments}) == 1 for each in transcripts]
-        ordered = map(_in_order, (each.segments for each in transcripts), alone)
-        return Matching("whole", [{_WHOLE: segments} for segments in ordered])
+        return Matching("whole", [{_WHOLE: _as_one_recording(each)} for each in transcripts])
+    # An empty file's own name is no recording.
+    transcripts = [
+        replace(each, segments=()) if each.anonymous and not each.has_words else each
+        for each in transcripts
+    ]
     if any(each.format == LINES for each in transcripts):
         return _by_line(transcripts)
     by_id = _grouped(transcripts, lambda segment: segment.id)
-    if _overlap(by_id) == 1 and _cut_alike(by_id):
+    alike = _cut_alike(by_id)
+    if alike and _overlap(by_id) == 1:
         return Matching("id", by_id)
     placed, notes = _with_recordings(transcripts)
     by_recording = _grouped(placed, lambda segment: "" if segment.recording else segment.id)
-    if _overlap(by_id) >= _overlap(by_recording) and _cut_alike(by_id):
+    if alike and _overlap(by_id) >= _overlap(by_recording):
         matching = Matching("id", by_id)
     else:
         matching = Matching("recording", by_recording, notes)
@@ -51,6 +56,12 @@ def match(transcripts: Sequence[Transcript], whole: bool = False) -> Matching:
 
 def some(names: Sequence[str]) -> str:
     return ", ".join(names[:3]) + (", …" if len(names) > 3 else "")
+
+
+def _as_one_recording(transcript: Transcript) -> list[Segment]:
+    segments = transcript.segments
+    alone = len({segment.recording for segment in segments}) == 1
+    return in_time_order(segments) if alone else list(segments)
 
 
 def _one_recording(transcripts: Sequence[Transcript]) -> bool:
@@ -66,11 +77,9 @@ def _one_recording(transcripts: Sequence[Transcript]) -> bool:
         )
     if not lines and not any(each.anonymous for each in others):
         return False
-    tracks = [{(s.recording or s.id, s.channel) for s in each.segments} for each in others]
+    tracks = [{s.recording or s.id for s in each.segments} for each in others]
     named = (own for each, own in zip(others, tracks, strict=True) if not each.anonymous)
-    return (
-        max(map(len, tracks)) <= 1 and len({loose(name) for own in named for name, _ in own}) <= 1
-    )
+    return max(map(len, tracks)) <= 1 and len({loose(name) for own in named for name in own}) <= 1
 
 
 def _by_line(transcripts: Sequence[Transcript]) -> Matching:
@@ -92,37 +101,16 @@ def _by_line(transcripts: Sequence[Transcript]) -> Matching:
 
 def _grouped(transcripts: Sequence[Transcript], id_of: Callable[[Segment], str]) -> list[Groups]:
     """Group by `id_of`, or else by recording, and by channel where there are several."""
-    channels = defaultdict(set)
-    for number, each in enumerate(transcripts):
-        for segment in each.segments:
-            if segment.channel:
-                channels[number, loose(segment.recording)].add(segment.channel.lower())
-    stereo = {recording for (_, recording), own in channels.items() if len(own) > 1}
-
-    def track(segment: Segment) -> str:
-        channel = segment.channel.lower()
-        if channel and loose(segment.recording) in stereo:
-            return f"{segment.recording}-{_CHANNELS.get(channel, channel)}"
-        return segment.recording
-
     found = []
-    for each in transcripts:
+    for each, tracks in zip(transcripts, track_names(transcripts), strict=True):
         groups = defaultdict(list)
         for segment in each.segments:
-            groups[id_of(segment) or track(segment)].append(segment)
-        found.append(
-            {k: _in_order(own, True) if len(own) > 1 else own for k, own in groups.items()}
-        )
+            groups[id_of(segment) or tracks[segment.recording, segment.channel]].append(segment)
+        found.append({k: in_time_order(own) if len(own) > 1 else own for k, own in groups.items()})
     if all(own.keys() == found[0].keys() for own in found):
         return found
     loosened = [{loose(key): group for key, group in own.items()} for own in found]
     return loosened if list(map(len, loosened)) == list(map(len, found)) else found
-
-
-def _in_order(segments: Sequence[Segment], by_time: bool) -> list[Segment]:
-    if by_time and all(segment.span for segment in segments):
-        return sorted(segments, key=lambda segment: segment.span[0] if segment.span else 0)
-    return list(segments)
 
 
 def _overlap(groups: Sequence[Groups]) -> float:
@@ -131,14 +119,18 @@ def _overlap(groups: Sequence[Groups]) -> float:
 
 
 def _cut_alike(groups: Sequence[Groups]) -> bool:
-    """Two systems may both number their segments, and cut the recording in different places."""
-    seen: dict[str, tuple[float, float]] = {}
-    for own in groups:
-        for key, (segment, *_) in own.items():
-            if segment.id and segment.recording and segment.span:
-                start, end = seen.setdefault(key, segment.span)
-                if abs(start - segment.span[0]) + abs(end - segment.span[1]) > _SAME_CUT:
-                    return False
+    """Systems may all number their segments, and yet cut or order the recordings differently."""
+    placed = [
+        {key: (loose(s.recording), s.span) for key, (s, *_) in own.items() if s.id and s.recording}
+        for own in groups
+    ]
+    for one, other in combinations(placed, 2):
+        shared = {name for name, _ in one.values()} & {name for name, _ in other.values()}
+        for (name, span), (namesake, rival) in ((one[k], other[k]) for k in one.keys() & other):
+            if name != namesake and name in shared:
+                return False
+            if span and rival and abs(span[0] - rival[0]) + abs(span[1] - rival[1]) > _SAME_CUT:
+                return False
     return True
 
 

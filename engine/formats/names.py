@@ -11,7 +11,10 @@ FORMATS |= {name: name for name in ("ctm", "stm", "trn", "srt", "vtt")}
 FORMATS |= {"tsv": "table", "csv": "table", "txt": "", "lab": "", "ref": "", "hyp": ""}
 
 _PACKED = re.compile(r"\.(gz|bz2|xz|zst)$", re.I)
-_MEDIA = re.compile(r"(\.(wav|flac|mp3|mp4|m4a|ogg|opus|sph|webm|mkv|aac|mov))?(\.words)?$", re.I)
+_MEDIA_ENDING = r"\.(wav|flac|mp3|mp4|m4a|ogg|opus|sph|webm|mkv|aac|mov)"
+_MEDIA = re.compile(rf"({_MEDIA_ENDING})?(\.words)?$", re.I)
+_AROUND_A_NAME = re.compile(rf"^.*[/\\](?=.)|({_MEDIA_ENDING})?(\.(words|txt|lab|rec))?$", re.I)
+_LIKE_AN_ID = re.compile(rf"[\d_]|{_MEDIA_ENDING}$", re.I)
 
 
 def ending(path: Path) -> str:
@@ -25,7 +28,11 @@ def stem(path: Path) -> str:
 
 
 def loose(name: str) -> str:
-    """Return what is left of an id without its letter case and, for a media file, its path."""
-    if "." in name and (bare := _MEDIA.sub("", name)) != name:
-        name = re.split(r"[/\\]", bare)[-1]
-    return fold("_".join(name.split()))
+    """Return an id without its letter case, a file's path and ending, or a number's padding."""
+    if "." in name or "/" in name or "\\" in name:
+        name = _AROUND_A_NAME.sub("", name)
+    return name.lstrip("0") or "0" if name.isdecimal() else fold("_".join(name.split()))
+
+
+def is_like_an_id(word: str) -> bool:
+    return bool(_LIKE_AN_ID.search(word))

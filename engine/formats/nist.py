@@ -1,7 +1,7 @@
 """Reading NIST's trn, CTM and STM."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from operator import itemgetter
@@ -66,8 +66,7 @@ def read_stm(path: Path, text: str) -> list[Segment]:
         return Segment(heard, "", recording, channel, speaker, span, excluded)
 
     segments = dict(_parsed(path, text, parse))
-    said = ((line, each) for line, each in segments.items() if each.heard.words)
-    refuse_repeats(path, ((n, f"{s.recording} {s.channel} {s.speaker} {s.span}") for n, s in said))
+    refuse_repeats(path, ((n, each.place) for n, each in segments.items() if each.heard.words))
     return list(segments.values())
 
 
@@ -99,12 +98,19 @@ def read_ctm(path: Path, text: str) -> list[Segment]:
         raise InputError(f"{path}: an <ALT_BEGIN> has no <ALT_END>")
     segments = []
     for track, words in tracks.items():
+        if _is_doubled(words):
+            raise InputError(f"{path}: all the words of {' '.join(track)} are repeated")
         # Words that merely overlap stay as the recogniser wrote them, as they do in sclite.
         if any(b[0] < a[0] and b[1] and b[1][1] <= a[0] for a, b in pairwise(words)):
             words.sort(key=itemgetter(0))
         _, spans, spellings, sure = zip(*words, strict=True) if words else [()] * 4
         segments.append(Segment(Hypothesis(spellings, spans, usable_confidences(sure)), "", *track))
     return segments
+
+
+def _is_doubled(words: list[_Word]) -> bool:
+    """Whether each word comes again at the same time, as when a file was appended to itself."""
+    return bool(words) and words.count(words[0]) > 1 and min(Counter(words).values()) > 1
 
 
 def _as_one(alternation: list[_Word]) -> list[_Word]:

@@ -1,6 +1,7 @@
 """Reading JSON: lines of records, lists of them, Whisper's results, and Hearwood's own."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,11 @@ from hearwood.engine.formats.transcript import Segment, Transcript
 
 _LISTS = ("nbest", "hyps", "hypotheses")
 _PARTS = ("segments", "chunks", "transcription")  # Whisper, Transformers and whisper.cpp
+_HALF_A_CHARACTER = re.compile(r"(\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.I)
 
 
 def read_json(path: Path, text: str, reference: bool) -> Transcript:
-    documents = _documents(path, text)
+    documents = _documents(path, _HALF_A_CHARACTER.sub(lambda found: found[1] or "\ufffd", text))
     if len(documents) == 1:
         document = documents[0][1]
         if isinstance(document, dict) and document.get("kind") == stored.KIND:
@@ -24,9 +26,9 @@ def read_json(path: Path, text: str, reference: bool) -> Transcript:
         if isinstance(document, dict) and (parts := _parts_of(document)) is not None:
             return Transcript(str(path), "whisper", tuple(_whisper(path, document, parts)))
         if isinstance(document, list):
-            documents = list(enumerate(document, 1))
-        elif _is_text_by_id(document):
-            documents = [(1, {"id": name, "text": words}) for name, words in document.items()]
+            documents = list(enumerate(map(_as_record, document), 1))
+        elif _is_by_id(document):
+            documents = [(1, {"id": name} | _as_record(own)) for name, own in document.items()]
     records = [record for _, record in documents if isinstance(record, dict)]
     scored = all("score" in record and "start" not in record for record in records)
     repeated = len({str(record.get("id")) for record in records}) < len(records)
@@ -77,8 +79,14 @@ def _parts_of(document: dict[str, Any]) -> list[Any] | None:
     return next((document[name] for name in _PARTS if isinstance(document.get(name), list)), None)
 
 
-def _is_text_by_id(document: object) -> bool:
-    if not isinstance(document, dict) or not all(isinstance(v, str) for v in document.values()):
+def _as_record(value: Any) -> Any:
+    return {"text": value} if isinstance(value, str | None) else value
+
+
+def _is_by_id(document: object) -> bool:
+    if not isinstance(document, dict):
+        return False
+    if not all(isinstance(_as_record(value), dict) for value in document.values()):
         return False
     try:
         segment_of(document)

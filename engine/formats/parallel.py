@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from hearwood.engine.errors import InputError
 from hearwood.engine.formats.transcript import Segment, Transcript
+from hearwood.engine.hypotheses import Hypothesis
 
 
 def in_parallel(texts: Sequence[Transcript], others: Mapping[str, int]) -> list[Sequence[Segment]]:
@@ -14,6 +15,12 @@ def in_parallel(texts: Sequence[Transcript], others: Mapping[str, int]) -> list[
     spoken = [[n for n, line in enumerate(each.segments) if line.heard.words] for each in texts]
     ends = [own[-1] + 1 if own else 0 for own in spoken]
     count = max(others.values(), default=max(ends))
+    if any(spoken) != all(spoken) or (others and not any(spoken)):
+        # A file without words has as many lines as are needed.
+        said = [each for each, own in zip(texts, spoken, strict=True) if own]
+        lines = in_parallel(said, others) if said else []
+        blank, rest = [Segment(Hypothesis(()))] * (len(lines[0]) if lines else count), iter(lines)
+        return [next(rest) if own else blank for own in spoken]
     if all(end <= count <= len(each.segments) for each, end in zip(texts, ends, strict=True)):
         return [each.segments[:count] for each in texts]
     if len({*map(len, spoken), *others.values()}) == 1:

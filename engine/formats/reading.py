@@ -12,10 +12,10 @@ from hearwood.engine.formats import nist
 from hearwood.engine.formats.names import FORMATS, ending, loose, stem
 from hearwood.engine.formats.nbest import is_nbest
 from hearwood.engine.formats.objects import nbest_lists, read_json
-from hearwood.engine.formats.plain import PlainText, have_ids
+from hearwood.engine.formats.plain import PlainText, as_transcripts
 from hearwood.engine.formats.slf import read_slf
-from hearwood.engine.formats.subtitles import read_subtitles
-from hearwood.engine.formats.tables import read_table
+from hearwood.engine.formats.subtitles import LOGGED_CUE, read_subtitles
+from hearwood.engine.formats.tables import is_table, read_table
 from hearwood.engine.formats.transcript import LINES, Segment, Transcript
 from hearwood.engine.hypotheses import Hypothesis
 from hearwood.engine.textfiles import read_text
@@ -38,20 +38,13 @@ def read_transcripts(
     ]
     texts = [each for each in found if isinstance(each, PlainText)]
     keyed = [each for each in found if isinstance(each, Transcript) and each.format != LINES]
-    known = {name for each in keyed for s in each.segments for name in (s.id, s.recording) if name}
-    choices = iter(have_ids(texts, known) if ids is None else [ids] * len(texts))
-    transcripts = []
-    for each in found:
-        if isinstance(each, PlainText):
-            chosen = next(choices)
-            doubtful = chosen and ids is None and each.firsts and not each.id_like and not known
-            note = (
-                f"The lines' first words, such as '{''.join(each.firsts[:1])}', were taken as ids."
-            )
-            notes = (f"{note} If they were spoken, give --no-ids.",) if doubtful else ()
-            each = replace(each.transcript(chosen), notes=notes)
-        transcripts.append(each)
-    return transcripts
+    if ids is not None:
+        return [each.transcript(ids) if isinstance(each, PlainText) else each for each in found]
+    segments = [segment for each in keyed for segment in each.segments]
+    known = {name for segment in segments for name in (segment.id, segment.recording) if name}
+    known |= {f"{s.recording}-{s.channel}" for s in segments if s.channel}
+    read = iter(as_transcripts(texts, known))
+    return [next(read) if isinstance(each, PlainText) else each for each in found]
 
 
 def _read(source: Source, number: int, ids: bool | None, reference: bool) -> Transcript | PlainText:
@@ -65,18 +58,25 @@ def _read(source: Source, number: int, ids: bool | None, reference: bool) -> Tra
     if not isinstance(source, str | PathLike):
         lines = (Segment(_heard(text), str(line)) for line, text in enumerate(source, 1))
         return Transcript(name, LINES, tuple(lines))
-    if (path := Path(source)).is_dir():
-        return nbest_lists(path) if is_nbest(path) else _read_folder(path, ids, reference)
-    return _read_file(path, reference)
+    if not (path := Path(source)).is_dir():
+        return _read_file(path, ids, reference)
+    if is_nbest(path):
+        return nbest_lists(path)
+    if (path / "text").is_file():  # Kaldi's and ESPnet's folders
+        return PlainText.of(path, read_text(path / "text")).transcript(True)
+    return _read_folder(path, ids, reference)
 
 
 def _heard(given: str | Hypothesis) -> Hypothesis:
     return given if isinstance(given, Hypothesis) else Hypothesis(tuple(given.split()))
 
 
-def _read_file(path: Path, reference: bool) -> Transcript | PlainText:
-    text = read_text(path)
+def _read_file(path: Path, ids: bool | None, reference: bool) -> Transcript | PlainText:
+    # Files that were joined into one keep their byte-order marks.
+    text = read_text(path).replace("\ufeff", "")
     kind = FORMATS.get(ending(path)) or _format_of(text)
+    if not kind and ids is None and is_table(text):
+        kind = "table"
     if not kind:
         return PlainText.of(path, text)
     if kind == "json":
@@ -106,6 +106,8 @@ def _format_of(text: str) -> str:
         return "json"
     if lines[0].startswith("WEBVTT") or any(re.match(r"[\d:,.]+ *--> *\d", x) for x in lines[:3]):
         return "srt"
+    if any(map(LOGGED_CUE.match, lines)):
+        return "srt"
     if any(re.match(r"(N|NODES)=\d+\s+(L|LINKS)=\d", line) for line in lines):
         return "slf"
     # Most lines decide, so that a damaged one is reported and does not turn the rest into words.
@@ -131,9 +133,9 @@ def _read_folder(folder: Path, ids: bool | None, reference: bool) -> Transcript:
         raise InputError(f"{folder}: no transcripts here (.{', .'.join(FORMATS)})")
     segments, kinds, homes = list[Segment](), set(), dict[tuple[str, str], Path]()
     for named, path in sorted(files.items()):
-        part = _read_file(path, reference)
+        part = _read_file(path, ids, reference)
         if isinstance(part, PlainText):
-            own_name = set(map(loose, part.firsts)) == {loose(named.name)}
+            own_name = part.names == {loose(named.name)}
             listing = part.id_like and all(first.startswith(named.stem) for first in part.firsts)
             part = part.transcript(own_name or listing if ids is None else ids)
         own = part.segments

@@ -1,14 +1,14 @@
 """Segments from records with named fields: the rows of a table, and JSON objects."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from hearwood.engine.errors import InputError
+from hearwood.engine.formats.names import is_like_an_id
 from hearwood.engine.formats.transcript import (
     Segment,
     Span,
@@ -34,7 +34,7 @@ _START, _END = ("start", "starttime", "begin", "offset"), ("end", "endtime", "st
 _CONFIDENCE = ("confidence", "conf", "probability")
 
 
-@cache
+@lru_cache(maxsize=1024)
 def field_name(written: str) -> str:
     return re.sub(r"[\W_]", "", written.lower())
 
@@ -46,8 +46,18 @@ def text_field(names: Iterable[str], reference: bool) -> str | None:
     return next((name for name in order if name in present), None)
 
 
+def is_header(cells: Sequence[str]) -> bool:
+    """Whether short cells name a column of words, and one of ids or times."""
+    if len(cells) < 2 or any(len(cell.split()) > 2 for cell in cells):
+        return False
+    names = set(map(field_name, cells))
+    return bool(text_field(names, False)) and not names.isdisjoint(
+        (*_ID, *_RECORDING, *_FILE, *_START)
+    )
+
+
 def read_records(
-    path: Path, records: Iterable[tuple[int, Record]], reference: bool
+    path: Path, records: Sequence[tuple[int, Record]], reference: bool
 ) -> list[Segment]:
     """Take each record with its line."""
     numbered = []
@@ -56,10 +66,18 @@ def read_records(
             numbered.append((number, segment_of(record, reference)))
         except ValueError as error:
             raise InputError(f"{path}, line {number}: {error}") from None
+    if not numbered:
+        return []
+    _refuse_rivals(path, _fields(records[0][1]))
+    if not any(each.name or each.span for _, each in numbered):
+        ids = _unnamed_ids([_fields(record) for _, record in records])
+        numbered = [(n, replace(s, id=name)) for (n, s), name in zip(numbered, ids, strict=True)]
     segments = [segment for _, segment in numbered]
     if all(each.span for each in segments):
-        repeats = max(Counter((each.id, each.span) for each in segments).values(), default=1)
-        if repeats == 1 and len({each.id for each in segments}) < len(segments):
+        # Words and cues without a name may well share their times.
+        named = ((n, s) for n, s in numbered if s.name and not s.heard.times)
+        refuse_repeats(path, ((n, s.place) for n, s in named))
+        if len({each.id for each in segments}) < len(segments):
             # Rows with one id and different times are the parts of a recording.
             return [replace(each, id="", recording=each.recording or each.id) for each in segments]
     elif any(each.span for each in segments):
@@ -71,6 +89,30 @@ def read_records(
             raise InputError(f"{path}, line {nameless[0]}: the id is missing")
     refuse_repeats(path, ((number, each.id) for number, each in numbered))
     return [segment for _, segment in numbered]
+
+
+def _refuse_rivals(path: Path, fields: Record) -> None:
+    rivals = [name for name in _TEXT[:4] if isinstance(fields.get(name), str)]
+    if len(rivals) > 1 and fields.keys().isdisjoint((*_SAID, *_HEARD)):
+        raise InputError(
+            f"{path}: both {rivals[0]} and {rivals[1]} could hold the words. "
+            "Call the references' column reference, and a system's hypothesis."
+        )
+
+
+def _unnamed_ids(records: Sequence[Record]) -> list[str]:
+    """Return the first field that holds ids under a name that we do not know, or else blanks."""
+    for name in records[0]:
+        values = [str(record.get(name, "")).strip() for record in records]
+        measured = any(re.fullmatch(r"[-+\d.,:e%]*", value) for value in values)
+        if (
+            name not in (*_SAID, *_HEARD, *_TEXT, *_SPEAKER)
+            and all(value and " " not in value for value in values)
+            and (name.endswith("id") or (all(map(is_like_an_id, values)) and not measured))
+            and 2 * len(set(values)) > len(values) + 1
+        ):
+            return values
+    return [""] * len(records)
 
 
 def segment_of(record: object, reference: bool = False) -> Segment:
@@ -86,7 +128,9 @@ def segment_of(record: object, reference: bool = False) -> Segment:
     elif isinstance(text, dict | list):
         raise ValueError(f"'{column}' should be text")
     else:
-        words = tuple(str("" if text is None else text).split())
+        words = tuple(
+            str("" if text is None or text != text else text).split()
+        )  # pandas writes NaN
         sure = _confidence(_first(fields, _CONFIDENCE))
         times = spread(words, span) if span and column == "word" else None
         heard = Hypothesis(words, times, usable_confidences([sure] * len(words)))

@@ -2,13 +2,16 @@
 
 import html
 import re
+from itertools import pairwise
 from pathlib import Path
 
 from hearwood.engine.errors import InputError
-from hearwood.engine.formats.transcript import Segment, checked_span, seconds
+from hearwood.engine.formats.transcript import Segment, Span, checked_span, seconds
 from hearwood.engine.hypotheses import Hypothesis
 
+LOGGED_CUE = re.compile(r"\[([\d:.,]+ *--> *[\d:.,]+)\](.*)")  # as Whisper prints them
 _ARROW = "-->"
+_UNDERLINED = re.compile(r"<u>(.*?)</u>")
 _VOICE = re.compile(r"<v(?:\.\S+)?\s+([^>]*)>")
 # Only the tags that subtitles define: <unk> is a word.
 _STYLING = re.compile(
@@ -23,22 +26,40 @@ def read_subtitles(path: Path, text: str) -> list[Segment]:
     is_vtt = text.lstrip().startswith("WEBVTT")
     if not timings and not is_vtt and any(lines):
         raise InputError(f"{path}: no line such as '00:00:01,000 --> 00:00:02,500' was found")
-    segments = []
-    for number, following in zip(timings, [*timings[1:], len(lines)], strict=False):
-        start, _, rest = lines[number].partition(_ARROW)
+    spans, cues = [], []
+    for number, following in pairwise([*timings, len(lines)]):
+        logged, below = LOGGED_CUE.match(lines[number]), lines[number + 1 : following]
+        start, _, rest = (logged[1] if logged else lines[number]).partition(_ARROW)
         try:
-            span = checked_span(seconds(start.strip()), seconds("".join(rest.split()[:1])))
+            spans.append(checked_span(seconds(start.strip()), seconds("".join(rest.split()[:1]))))
         except ValueError as error:
             raise InputError(f"{path}, line {number + 1}: {error}") from None
-        cue = _cue_text(lines[number + 1 : following], following < len(lines), is_vtt)
-        voice = _VOICE.search(cue)
-        words = html.unescape(_STYLING.sub("", cue)).split()
-        speaker = voice[1].strip() if voice else ""
-        segments.append(Segment(Hypothesis(tuple(words)), speaker=speaker, span=span))
-    return segments
+        cue = [logged[2]] if logged else _cue_lines(below, following < len(lines), is_vtt)
+        cues.append(list(filter(None, cue)))
+    return list(map(_segment, spans, _said_once(cues)))
 
 
-def _cue_text(lines: list[str], followed: bool, is_vtt: bool) -> str:
+def _segment(span: Span, cue: list[str]) -> Segment:
+    text = " ".join(cue)
+    voice, words = _VOICE.search(text), html.unescape(_STYLING.sub("", text)).split()
+    return Segment(Hypothesis(tuple(words)), speaker=voice[1].strip() if voice else "", span=span)
+
+
+def _said_once(cues: list[list[str]]) -> list[list[str]]:
+    """Keep only the new words of cues that underline one word at a time, or that roll upwards."""
+    bare = [[_STYLING.sub("", line) for line in cue] for cue in cues]
+    underlined = [_UNDERLINED.findall(" ".join(cue)) for cue in cues]
+    again = [old == new for old, new in pairwise(bare)]
+    if 2 * sum(map(bool, underlined)) > len(cues) and 2 * sum(again) >= len(again) > 0:
+        return underlined
+    carried = [False, *(old[-1:] == new[:1] for old, new in pairwise(bare))]
+    rolling = sum(len(set(cue)) > 1 for cue, old in zip(bare, carried, strict=False) if old)
+    if rolling > 1 and 3 * rolling >= len(cues):
+        return [cue[1:] if old else cue for cue, old in zip(cues, carried, strict=True)]
+    return cues
+
+
+def _cue_lines(lines: list[str], followed: bool, is_vtt: bool) -> list[str]:
     """Take the lines between two timings, less the next cue's number or name, and any comments."""
     if followed and lines and is_vtt and "" in lines[:-1]:
         lines = lines[:-1]
@@ -47,5 +68,5 @@ def _cue_text(lines: list[str], followed: bool, is_vtt: bool) -> str:
         lines = lines[:-1] if lines and lines[-1].isdecimal() else lines
     for place, line in enumerate(lines):
         if is_vtt and place and not lines[place - 1] and _NOT_A_CUE.match(line):
-            return " ".join(lines[:place])
-    return " ".join(lines)
+            return lines[:place]
+    return lines

@@ -83,7 +83,7 @@ def _wrapped(words: list[str]) -> list[str]:
 
 
 def _clock(seconds: float, mark: str) -> str:
-    whole, milliseconds = divmod(round(1000 * seconds), 1000)
+    whole, milliseconds = divmod(round(1000 * max(0, seconds)), 1000)
     return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}{mark}{milliseconds:03}"
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from hearwood.engine.errors import InputError
 from hearwood.engine.formats.lattices import in_a_row
+from hearwood.engine.formats.marks import first_choices, picked
 from hearwood.engine.hypotheses import Hypothesis, Words
 
 Span = tuple[float, float]
@@ -32,6 +33,13 @@ class Segment:
     def name(self) -> str:
         return self.id or self.recording
 
+    @property
+    def place(self) -> str:
+        """What no other timed segment of a file should share."""
+        start, end = self.span or (0, 0)
+        labels = self.id, self.recording, self.channel, self.speaker
+        return " ".join([*filter(None, labels), f"at {start}-{end} s"])
+
     def timed(self) -> Hypothesis:
         """Return the words with their own times, or else with rough ones within the span."""
         if self.heard.times is not None or self.span is None:
@@ -51,6 +59,10 @@ class Transcript:
     segments: tuple[Segment, ...]
     anonymous: bool = False
     notes: tuple[str, ...] = ()
+
+    @property
+    def has_words(self) -> bool:
+        return any(segment.heard.words for segment in self.segments)
 
     def texts(self) -> dict[str, str]:
         """Return the words of each utterance, or of each recording where there are no ids."""
@@ -78,6 +90,19 @@ def joined(segments: Sequence[Segment]) -> Hypothesis:
         lattice=in_a_row(parts) if any(part.nbest or part.lattice for part in parts) else (),
         rough_times=any(part.rough_times for part in spoken),
     )
+
+
+def in_time_order(segments: Sequence[Segment]) -> list[Segment]:
+    """Sort one recording's segments if they have times. Whole channels are merged word by word."""
+    if all(segment.span for segment in segments):
+        return sorted(segments, key=lambda segment: segment.span[0] if segment.span else 0)
+    if len({segment.channel for segment in segments}) == 1:
+        return list(segments)
+    heard = joined([replace(each, heard=first_choices(each.heard)) for each in segments])
+    if not heard.times:
+        return list(segments)
+    order = sorted(range(len(heard.words)), key=heard.times.__getitem__)
+    return [Segment(picked(replace(heard, lattice=()), order), recording=segments[0].recording)]
 
 
 def spread(words: Words, span: Span) -> tuple[Span, ...]:

@@ -9,7 +9,7 @@ from hearwood.engine.formats import timed
 from hearwood.engine.formats.marks import first_choices
 from hearwood.engine.formats.slf import as_slf
 from hearwood.engine.formats.stored import as_json
-from hearwood.engine.formats.transcript import LINES, Segment, Transcript, joined
+from hearwood.engine.formats.transcript import LINES, Segment, Transcript, in_time_order, joined
 from hearwood.engine.hypotheses import Hypothesis
 
 _NOMINAL_SECONDS = 0.3  # of a word whose time is unknown
@@ -35,9 +35,7 @@ def render(transcript: Transcript, wanted: Format) -> str:
     if wanted is Format.JSON:
         return as_json(transcript)
     if wanted.holds_one_recording:
-        return _timeline(
-            joined(sorted(transcript.segments, key=lambda s: s.span or (0, 0))), wanted
-        )
+        return _timeline(joined(in_time_order(transcript.segments)), wanted)
     if wanted is Format.CTM:
         tracks = _gathered(transcript, lambda s: (s.recording if s.span else "") or s.name)
         return "".join(
@@ -71,7 +69,7 @@ def _gathered(
     groups: dict[tuple[str, str], list[Segment]] = {}
     for segment in transcript.segments:
         groups.setdefault((name_of(segment), segment.channel), []).append(segment)
-    return {key: joined(sorted(own, key=lambda s: s.span or (0, 0))) for key, own in groups.items()}
+    return {key: joined(in_time_order(own)) for key, own in groups.items()}
 
 
 def _timeline(heard: Hypothesis, wanted: Format) -> str:

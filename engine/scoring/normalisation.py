@@ -15,7 +15,9 @@ from hearwood.engine.scoring.numbers import Rewrite, respell_numbers, spell_digi
 from hearwood.engine.textfiles import fold, read_text
 
 _SPOKEN = "%&#@‰§"  # Unicode files these under punctuation, but they stand for words
-_APOSTROPHES = str.maketrans("\u2019\u02bc\u2018", "'''")
+# Soft hyphens and marks of direction. Joiners are part of the spelling in many scripts, and stay.
+_UNSEEN = "\xad\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069"
+_PLAINER = str.maketrans("\u2019\u02bc\u2018\u200b", "''' ", _UNSEEN)
 _PART_OF_A_WORD = "'·\u05f3\u05f4"  # between letters, as in Catalan and Hebrew
 _NO_BREAK = ".\u055b\u055c\u055e"  # as in U.S., and Armenian's stress marks
 
@@ -137,7 +139,7 @@ def _unpunctuated(words: Words, optional: bool, fragments: bool) -> Iterator[Rew
 @lru_cache(maxsize=2**16)
 def _pieces(word: str) -> Words:
     """Drop punctuation. Letters, digits, symbols and combining marks of every script are kept."""
-    word, kept = f" {word.translate(_APOSTROPHES)} ", []
+    word, kept = f" {word.translate(_PLAINER)} ", []
     for before, letter, after in zip(word, word[1:], word[2:], strict=False):
         inside = all(unicodedata.category(side)[0] in "LMN" for side in (before, after))
         numeric = after.isdigit() and (

@@ -11,13 +11,16 @@ from rapidfuzz.distance import Levenshtein
 from hearwood.engine.errors import InputError
 from hearwood.engine.formats import marks
 from hearwood.engine.formats.lattices import as_lattice
-from hearwood.engine.formats.matching import match, some
+from hearwood.engine.formats.matching import Groups, match
 from hearwood.engine.formats.transcript import Transcript
 from hearwood.engine.hypotheses import Words
 from hearwood.engine.scoring import alignment as step
-from hearwood.engine.scoring.advice import advise
+from hearwood.engine.scoring.advice import advise, on_inputs, on_overlaps
 from hearwood.engine.scoring.pairing import Pair, pair_up, speaker_of
 from hearwood.engine.scoring.results import Score, ScoredUtterance, ScoringOptions
+
+# In a longer text, a stray "@" is simply dropped, though it could sway a tie in sclite.
+_LONG = 1000
 
 
 class _Side(NamedTuple):
@@ -32,8 +35,7 @@ def score_transcript(reference: Transcript, system: Transcript, options: Scoring
         raise InputError(f"{reference.name}: the reference is empty")
     matching = match([reference, system], options.whole)
     said, heard = matching.groups
-    missing = tuple(own[0].name or key for key, own in said.items() if key not in heard)
-    extra = tuple(own[0].name or key for key, own in heard.items() if key not in said)
+    missing, extra = _lacking(said, heard), _lacking(heard, said)
     pairs = [
         pair
         for key, own in said.items()
@@ -42,18 +44,7 @@ def score_transcript(reference: Transcript, system: Transcript, options: Scoring
             key, own, heard.get(key, ()), reference.format == "stm" and not options.whole
         )
     ]
-    notes = [*reference.notes, *system.notes, *matching.notes]
-    if missing:
-        fate = "were left out" if options.skip_missing else "count as deleted"
-        notes.append(
-            f"{system.name} lacks {len(missing)} of {len(said)} ids ({some(missing)}), "
-            f"whose words {fate}."
-        )
-    if extra:
-        notes.append(
-            f"{system.name} has {len(extra)} ids ({some(extra)}) that the reference lacks. "
-            "They were not scored."
-        )
+    notes = [*reference.notes, *system.notes, *matching.notes, *on_overlaps(said)]
     untimed = any(pair.heard.words and not pair.heard.times for pair in pairs)
     if untimed and any(segment.excluded for segment in reference.segments):
         notes.append(f"{system.name} has no times, so its words in excluded regions were scored.")
@@ -62,7 +53,14 @@ def score_transcript(reference: Transcript, system: Transcript, options: Scoring
     if not score.counts.words:
         raise InputError(f"{reference.name}: there are no words to score against")
     oracle = scorer.oracle() if any(p.heard.nbest or p.heard.lattice for p in pairs) else None
-    return replace(score, oracle=oracle, notes=tuple(dict.fromkeys([*notes, *advise(score)])))
+    notes += [*on_inputs(score, system, len(said)), *advise(score)]
+    return replace(score, oracle=oracle, notes=tuple(dict.fromkeys(notes)))
+
+
+def _lacking(given: Groups, other: Groups) -> tuple[str, ...]:
+    """Return the names that `other` lacks, as written unless a channel is part of them."""
+    firsts = ((key, own[0]) for key, own in given.items() if key not in other)
+    return tuple(first.id or (key if first.channel else first.name or key) for key, first in firsts)
 
 
 class _Scorer:
@@ -110,7 +108,9 @@ class _Scorer:
 
     def _is_marked(self, words: Words) -> bool:
         return (
-            marks.has_marks(words)
+            marks.has_marks(
+                words if len(words) < _LONG else tuple(w for w in words if w != marks.NULL)
+            )
             or (self._options.optional_words and any(map(marks.is_optional, words)))
             or (self._options.fragments and any(map(marks.is_fragment, words)))
         )
@@ -122,9 +122,12 @@ class _Scorer:
         return [f"({letter})" for letter in word[1:-1]] if optional else word
 
     def _side(self, words: Words) -> _Side:
-        if not self._options.characters:
+        if not self._options.characters and marks.NULL not in words:
             return _Side(words, range(len(words)))
-        return _Side(tuple("".join(words)), [n for n, word in enumerate(words) for _ in word])
+        units = [() if word == marks.NULL else self._units(word) for word in words]
+        return _Side(
+            tuple(chain.from_iterable(units)), [n for n, own in enumerate(units) for _ in own]
+        )
 
     def _graph(self, words: Words) -> tuple[marks.Graph, list[int]]:
         graph, places = marks.as_graph(words)
