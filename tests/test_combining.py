@@ -84,6 +84,20 @@ def test_an_empty_line_votes_for_silence_but_a_missing_one_does_not(method):
     assert hearwood.combine([loud, dict.fromkeys(loud, "")], method).transcript.texts() == loud
 
 
+@pytest.mark.parametrize("tail", ["", " thank you" * 100])
+def test_a_system_that_stops_halfway_does_not_vote_for_silence(tail):
+    (words,) = (text.split() for text in sentences(0, 1, 200).values())
+    whole, gapped = " ".join(words), " ".join(words[:150] + words[151:])
+    systems = [{"a": text} for text in (whole, gapped, " ".join(words[:100]) + tail)]
+    assert hearwood.combine(systems).transcript.texts() == {"a": whole}
+
+
+def test_order_does_not_matter_for_inputs_without_names():
+    first, second = {"a": "x", "b": "y"}, {"b": "y", "a": "z"}
+    results = [hearwood.combine(each).transcript for each in ([first, second], [second, first])]
+    assert results[0] == results[1]
+
+
 def test_a_loop_is_dropped_beside_one_other_but_true_repeats_stay():
     looped = hearwood.combine([{"a": "we go " + "on and " * 50}, {"a": "we go on and home"}])
     assert looped.transcript.texts() == {"a": "we go on and home"}

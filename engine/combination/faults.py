@@ -15,6 +15,8 @@ _LONGEST_PHRASE = 40
 _FEWEST_REPEATS, _FEWEST_WORDS = 3, 8
 # A stray is this far from every other member, where two of those are this near each other.
 _FAR, _NEAR, _FEWEST_TO_STRAY = 0.85, 0.5, 8
+# A member has dropped out if it lacks this many words in a row that most of the others have.
+_FEWEST_TO_DROP_OUT = 20
 
 
 def words_outside_loops(text: Encoded, voting: Flags) -> Longs:
@@ -68,6 +70,13 @@ def find_strays(edits: Doubles, lengths: Longs) -> Flags:
     agreed = ((nearest < _NEAR) & (lengths >= _FEWEST_TO_STRAY)).any(axis=0)
     strays: Flags = (nearest > _FAR) & np.isfinite(nearest) & agreed
     return strays
+
+
+def find_dropouts(silent: Flags, backed: Flags, utterance_of: Longs) -> Flags:
+    """Return the slots where a member has stopped, or skips a passage. All arrays are by slot."""
+    runs = np.cumsum(~silent | (np.diff(utterance_of, prepend=-1) > 0))
+    dropped: Flags = silent & (np.bincount(runs, silent & backed) >= _FEWEST_TO_DROP_OUT)[runs]
+    return dropped
 
 
 def trusted_members(members: Sequence[Sequence[Words]]) -> Flags:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 
 from hearwood.engine.combination.members import SILENCE, abstains
 from hearwood.engine.errors import InputError
@@ -51,7 +52,7 @@ class Lineup:
 
     def _member(self, system: Transcript, groups: Groups) -> list[Hypothesis]:
         """An utterance without words is a vote for silence, unless the system has none at all."""
-        alive = any(segment.heard.words for segment in system.segments)
+        alive = system.has_words
         # CTM has no way to write such an utterance but to leave it out.
         omits_silence = system.format == "ctm" and len(groups) >= 0.9 * len(self._keys)
         member = []
@@ -75,11 +76,19 @@ class Lineup:
         yield from self._matching.notes
         for system, own in zip(self._systems, self._groups, strict=True):
             yield from system.notes
-            if lacking := [key for key in self._keys if key not in own]:
+            if not system.has_words:
+                yield f"{system.name} has no words, and did not vote."
+            elif Path(system.name).stem.lower() in ("ref", "reference"):
+                yield f"{system.name} voted as a system. Leave it out if it is the reference."
+            elif self.names.count(system.name) > 1:
+                yield f"{system.name} is named more than once, and votes each time."
+            if system.has_words and (lacking := [key for key in self._keys if key not in own]):
                 yield (
                     f"{system.name} lacks {len(lacking)} of {len(self._keys)} ids "
                     f"({some(lacking)})."
                 )
+        if (unused := len(self._said) - len(self._keys)) > 0:
+            yield f"{unused} of the dev set's {len(self._said)} references were not used."
         shares = list(map(_punctuated_share, self.members))
         if max(shares) > 0.03 and min(shares) < max(shares) / 4:
             yield "Only some inputs are punctuated, which splits the votes. Try --normalise all."

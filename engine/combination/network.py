@@ -9,13 +9,20 @@ import numpy as np
 
 from hearwood.engine.arrays import Doubles, Flags, Ints, Longs, offsets_of
 from hearwood.engine.combination.alignment import place, sketch_spellings
-from hearwood.engine.combination.faults import find_strays, measure_distances, words_outside_loops
+from hearwood.engine.combination.faults import (
+    find_dropouts,
+    find_strays,
+    measure_distances,
+    words_outside_loops,
+)
 from hearwood.engine.combination.gaps import NOTHING, Slots
 from hearwood.engine.combination.members import Members, abstains, check_members
 from hearwood.engine.hypotheses import Hypothesis
 from hearwood.engine.scoring.encoding import Encoded, Encoder
 
 Key = Callable[[str], str]
+
+_ROUNDING = 1e-4  # of shares, which are in single precision
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,17 @@ class WordNetwork:
     @cached_property
     def utterance_of(self) -> Longs:
         return np.repeat(np.arange(len(self.weights)), np.diff(self.offsets))
+
+    @cached_property
+    def slot_weights(self) -> Doubles:
+        """(slots, columns): `weights`, shared among the others where a member has dropped out."""
+        weights: Doubles = self.weights[self.utterance_of]
+        leading = self.slots.shares.max(axis=1, initial=0)
+        for own, tokens in zip(weights.T, self.tokens.T, strict=True):
+            backed = leading > (1 - own) / 2 + _ROUNDING
+            own[find_dropouts(tokens == NOTHING, backed, self.utterance_of)] = 0
+        weights /= weights.sum(axis=1, keepdims=True)
+        return weights
 
     def sequences(self, words: Ints) -> Encoded:
         """Return the utterances that a word id, or NOTHING, for each slot spells out."""

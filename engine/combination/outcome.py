@@ -48,9 +48,11 @@ def confusion_networks(network: WordNetwork, winners: Ints) -> list[tuple[Link, 
     """
     spans = _mean_spans(network, network.tokens).tolist()
 
-    def links(slot: int, node: int, weights: list[float]) -> Iterator[Link]:
+    def links(slot: int, node: int) -> Iterator[Link]:
         shares, spelled = defaultdict[int, float](float), {NOTHING: ""}
-        voters = network.words[slot].tolist(), network.tokens[slot].tolist(), weights
+        voters = (
+            own[slot].tolist() for own in (network.words, network.tokens, network.slot_weights)
+        )
         for word, token, weight in zip(*voters, strict=True):
             shares[word] += weight
             spelled.setdefault(word, network.spellings[token])
@@ -60,10 +62,9 @@ def confusion_networks(network: WordNetwork, winners: Ints) -> list[tuple[Link, 
         total, span = sum(shares.values()), None if math.isnan(start) else (start, end)
         return (Link(node, node + 1, spelled[w], p / total, span) for w, p in shares.items() if p)
 
-    bounds = pairwise(network.offsets.tolist())
     return [
-        tuple(link for slot in range(begin, end) for link in links(slot, slot - begin, weights))
-        for weights, (begin, end) in zip(network.weights.tolist(), bounds, strict=True)
+        tuple(link for slot in range(begin, end) for link in links(slot, slot - begin))
+        for begin, end in pairwise(network.offsets.tolist())
     ]
 
 

@@ -56,7 +56,7 @@ class Tally:
 
     def __init__(self, network: WordNetwork, pooling: Pooling = Pooling.SUM) -> None:
         self._network = network
-        weights = network.weights[network.utterance_of]
+        weights = network.slot_weights
         sure = network.confidences[network.tokens]
         known = ~np.isnan(sure)
         sure[~known] = sure[known].mean() if known.any() else 1

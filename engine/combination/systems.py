@@ -74,7 +74,7 @@ def combine_transcripts(
 ) -> Combined:
     """Combine systems, first fitting the method on `dev` if there is one.
 
-    Nothing depends on the systems' order, as long as their names differ.
+    Nothing depends on the systems' order or names.
     """
     if not systems:
         raise InputError("There is nothing to combine.")
@@ -84,7 +84,8 @@ def combine_transcripts(
         raise InputError("Only the learned method uses a language model: give --method learned.")
     if dev and len(dev.systems) != len(systems):
         raise InputError(f"The dev set has {len(dev.systems)} systems, not {len(systems)}.")
-    order = sorted(range(len(systems)), key=lambda number: systems[number].name)
+    sets = [dev.systems, systems] if dev else [systems]
+    order = sorted(range(len(systems)), key=lambda n: [_contents(own[n]) for own in sets])
 
     def lined_up(own: Sequence[Transcript], reference: Transcript | None = None) -> Lineup:
         return Lineup([own[n] for n in order], options.normalisation, options.whole, reference)
@@ -105,6 +106,11 @@ def combine_transcripts(
     )
     notes = tuple(dict.fromkeys(chain(lineup.notes, tuning.notes if tuning else ())))
     return Combined(replace(result, notes=notes), job.settings, job.dev_wer)
+
+
+def _contents(system: Transcript) -> tuple[object, ...]:
+    """Return something to sort by, with the name as a last resort."""
+    return [(each.heard.words, each.name) for each in system.segments], system.name
 
 
 class _Job:
