@@ -148,6 +148,16 @@ def test_a_speaker_or_a_confusion_leads_to_its_utterances(compare, qtbot, tmp_pa
     assert rows(tab.list.sheet) == [["zh-1", 1, 0, 0]]
 
 
+def test_long_tables_give_way_to_empty_ones(compare, tmp_path):
+    workspace = Workspace(tmp_path)
+    said = {f"s{n}-1": f"word{n}" for n in range(80)}
+    page = compare(workspace, [imported(workspace, "a", said, dict.fromkeys(said, "x"))], "errors")
+    assert len(page.errors.speakers.view.sheet) == 80
+    page.compare([])
+    page.settle()
+    assert not page.errors.speakers.view.sheet.columns
+
+
 def test_only_systems_of_one_test_set_can_be_paired(compare, tmp_path):
     workspace = Workspace(tmp_path)
     sets = {"one": {"u": "a b"}, "two": {"u": "a c"}, "three": {"u": "A B"}}

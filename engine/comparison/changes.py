@@ -68,7 +68,8 @@ def utterances(first: System, second: System, query: Query, whole: bool = False)
         columns.append(Column("Reference", [said[i] for i in places]))
         columns.append(Column(first.label, [before[i] for i in places_in(first, second)[numbers]]))
         columns.append(Column(second.label, [heard[i] for i in places]))
-    count = f"{len(places):,} of " * (len(places) < len(order)) + f"{len(order):,} utterances"
+    count = f"{len(places):,} of " * (len(places) < len(order)) + f"{len(order):,} utterance"
+    count += "s" * (len(order) != 1)
     summary = f"{count}: {fixed[numbers].sum():,} words fixed, {broken[numbers].sum():,} broken"
     return Found(Sheet("Utterances", columns), numbers, count if first == second else summary)
 

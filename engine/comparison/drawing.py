@@ -40,10 +40,14 @@ class Inks:
 class Drawing:
     """`marks` hold each point's place and its values in words."""
 
-    svg: str
+    head: str
+    parts: Sequence[str]
     width: int
     height: int
     marks: Sequence[tuple[float, float, str]]
+
+    def svg(self, only: slice = slice(None)) -> str:
+        return "\n".join([self.head, *self.parts[only], "</svg>\n"])
 
 
 def draw(figure: Figure, width: int, height: int, inks: Inks) -> Drawing:
@@ -59,12 +63,13 @@ def draw(figure: Figure, width: int, height: int, inks: Inks) -> Drawing:
             canvas.panel(panel, place * each, top, each, tall)
         top += _TOP + tall + _BELOW + key
     height = max(top, height)
-    svg = (
+    head = (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" font-family="{escaped(inks.font)}, sans-serif" '
-        f'font-size="{_TYPE}">\n<rect width="{width}" height="{height}" fill="{inks.ground}"/>\n'
+        f'font-size="{_TYPE}">'
     )
-    return Drawing(svg + "\n".join(canvas.parts) + "\n</svg>\n", width, height, canvas.marks)
+    ground = f'<rect width="{width}" height="{height}" fill="{inks.ground}"/>'
+    return Drawing(head, [ground, *canvas.parts], width, height, canvas.marks)
 
 
 class _Canvas:

@@ -67,7 +67,7 @@ def _text(shown: Shown, what: Export) -> str:
         case Export.REPORT, pair:
             return as_report(study, shown.view, pair)
         case Export.SVG, _:
-            return for_paper(shown).svg
+            return for_paper(shown).svg()
         case Export.CURVES, _:
             return as_csv([figure_of(study, shown.view).sheet()])
         case Export.LATEX, _:

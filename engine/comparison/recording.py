@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hearwood.engine.arrays import offsets_of
+from hearwood.engine.arrays import Ints, offsets_of
 from hearwood.engine.combination.members import abstains
 from hearwood.engine.combination.rover import RoverSettings
 from hearwood.engine.comparison.outputs import Aligned, Identity, Listing, save
@@ -26,7 +26,6 @@ from hearwood.engine.scoring.scorer import score_transcript
 from hearwood.engine.textfiles import fold
 
 _UNKNOWN = (math.nan, math.nan)
-_CHANNELS = {"a": 0, "b": 1} | {str(number + 1): number for number in range(64)}
 
 
 def write_outputs(
@@ -70,7 +69,7 @@ def write_outputs(
         tuple(_one_line(speaker_of(each, options.speakers)) for each in segments),
         tuple(_one_line(path) for path, _ in sources),
         np.array([span for _, span in sources], np.float64).reshape(-1, 2),
-        np.array([_CHANNELS.get(each.channel.lower(), -1) for each in segments], np.int32),
+        _channels(segments),
         tuple(encoder.words if normalisation.keep_case else map(written, encoder.words)),
     )
     facts = {
@@ -145,6 +144,12 @@ def _ids(segments: Sequence[Segment]) -> tuple[str, ...]:
         name = f"{each.name}-{seen[each.name]:04}" if totals[each.name] > 1 else each.name
         ids.append(_one_line(name))
     return tuple(ids)
+
+
+def _channels(segments: Sequence[Segment]) -> Ints:
+    first = 0 if any(each.channel == "0" for each in segments) else 1
+    places = {"a": 0, "b": 1} | {str(first + place): place for place in range(64)}
+    return np.array([places.get(each.channel.lower(), -1) for each in segments], np.int32)
 
 
 def _source(segment: Segment, files: Mapping[str, Path]) -> tuple[str, tuple[float, float]]:

@@ -13,7 +13,7 @@ from hearwood.engine.comparison.study import Study, System
 from hearwood.engine.comparison.tables import tables_of
 from hearwood.engine.comparison.words import Grid, aligned
 
-_MOST_ROWS, _MOST_UTTERANCES, _MOST_WORDS = 30, 15, 200
+_MOST_ROWS, _MOST_UTTERANCES, _MOST_WORDS = 30, 10, 200
 _HEAD = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -65,7 +65,7 @@ def as_report(study: Study, view: View, pair: tuple[System, System] | None = Non
 
 def _figure(figure: Figure) -> Iterator[str]:
     if figure.panels:
-        yield draw(figure, 960, 460, Inks()).svg
+        yield draw(figure, 960, 460, Inks()).svg()
         yield f"<p class=note>{escaped(figure.note)}</p>"
 
 
@@ -75,15 +75,15 @@ def _in_detail(first: System, second: System) -> Iterator[str]:
     yield f"<h3>Word by word</h3><p>Before: {before}. After: {after}. {summary}.</p>"
     sheets = changes.speakers(first, second), changes.confusions(first, second)
     yield from (as_html(_head(sheet)) for sheet in sheets if len(sheet))
-    orders = {"errors": "Errors"} if first == second else {"fixed": "Fixed", "broken": "Broken"}
-    for order, column in orders.items():
+    for order, column in {"fixed": "Fixed", "broken": "Broken", "errors": "Errors"}.items():
         found = changes.utterances(first, second, changes.Query(order))
         counts = next(each.values for each in found.sheet.columns if each.title == column)
-        yield f"<h3>{changes.ORDERS[order]}</h3>{_KEY}"
-        for number, count in zip(found.numbers[:_MOST_UTTERANCES].tolist(), counts, strict=False):
-            if count:
-                yield f"<h4><bdi>{escaped(second.outputs.listing.ids[number])}</bdi></h4>"
-                yield _words(aligned(tuple(dict.fromkeys([first, second])), second, number))
+        leading = zip(found.numbers[:_MOST_UTTERANCES].tolist(), counts, strict=False)
+        if numbers := [number for number, count in leading if count]:
+            yield f"<h3>{changes.ORDERS[order]}</h3>{_KEY}"
+        for number in numbers:
+            yield f"<h4><bdi>{escaped(second.outputs.listing.ids[number])}</bdi></h4>"
+            yield _words(aligned(tuple(dict.fromkeys([first, second])), second, number))
 
 
 def _head(sheet: Sheet) -> Sheet:

@@ -115,7 +115,8 @@ def aligned(systems: tuple[System, ...], lead: System, number: int) -> Grid:
         reference = Cell(said[spot], SAID) if spot in said else Cell()
         columns.append(_timed([reference, *cells])[: 1 + len(systems)])
     _time_the_gaps(columns)
-    titles = ["Reference", *(each.label for each in systems)]
+    one_run = len(systems) > 1 and len({each.folder for each in systems}) == 1
+    titles = ["Reference", *(each.title if one_run else each.label for each in systems)]
     return Grid(titles, columns, runs_right_to_left(cell.word for own in columns for cell in own))
 
 

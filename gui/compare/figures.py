@@ -1,6 +1,7 @@
 """The curves: on the screen, and as PNG and PDF."""
 
 import math
+from collections.abc import Iterator
 from functools import partial
 
 from PySide6.QtCore import QBuffer, QEvent, QMarginsF, QRectF, QSize, QSizeF, Qt, QTimer, Signal
@@ -26,11 +27,12 @@ from hearwood.gui.compare.desk import Desk
 from hearwood.gui.widgets import Choice, Switch, card, column, label, plain_tooltip, row, styled
 from hearwood.storage.runs import Kind
 
-_PNG_SCALE, _PIXELS_PER_INCH, _REACH = 3, 96, 14
+_PNG_SCALE, _PIXELS_PER_INCH, _REACH, _PARTS_AT_ONCE = 3, 96, 14, 10
 
 
 def as_png(drawing: Drawing) -> bytes:
-    image, buffer = _image(drawing, _PNG_SCALE), QBuffer()
+    image, buffer = _blank(drawing, _PNG_SCALE), QBuffer()
+    list(_painting(drawing, image))
     dots = round(_PNG_SCALE * _PIXELS_PER_INCH / 0.0254)
     image.setDotsPerMeterX(dots)
     image.setDotsPerMeterY(dots)
@@ -48,20 +50,21 @@ def as_pdf(drawing: Drawing) -> bytes:
     )
     writer.setPageMargins(QMarginsF())
     writer.setCreator("Hearwood")
-    _paint(drawing, writer)
+    list(_painting(drawing, writer))
     return bytes(buffer.data().data())
 
 
-def _image(drawing: Drawing, scale: float) -> QImage:
-    image = QImage(QSize(drawing.width, drawing.height) * scale, QImage.Format.Format_RGB32)
-    _paint(drawing, image)
-    return image
+def _blank(drawing: Drawing, scale: float) -> QImage:
+    return QImage(QSize(drawing.width, drawing.height) * scale, QImage.Format.Format_RGB32)
 
 
-def _paint(drawing: Drawing, device: QPaintDevice) -> None:
+def _painting(drawing: Drawing, device: QPaintDevice) -> Iterator[bool]:
+    """Paint a little at each step, since Qt holds the interpreter lock while it paints."""
     with QPainter(device) as painter:
-        whole = QRectF(0, 0, device.width(), device.height())
-        QSvgRenderer(drawing.svg.encode()).render(painter, whole)
+        for start in range(0, len(drawing.parts), _PARTS_AT_ONCE):
+            layer = QSvgRenderer(drawing.svg(slice(start, start + _PARTS_AT_ONCE)).encode())
+            layer.render(painter, QRectF(0, 0, device.width(), device.height()))
+            yield True
 
 
 class _Picture(QWidget):
@@ -70,11 +73,34 @@ class _Picture(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.drawing: Drawing | None = None
-        self.image = QImage()
+        self._image = QImage()
+        self._steps: Iterator[bool] = iter(())
+        self.painting = QTimer(self, interval=0)
+        self.painting.timeout.connect(self._step)
+
+    def show_drawing(self, drawing: Drawing | None) -> None:
+        """The old picture stays until the new one is whole."""
+        if drawing != self.drawing:
+            self.drawing = drawing
+            self._steps = self._replace_image(drawing)
+            self.painting.start()
+
+    def _step(self) -> None:
+        if not next(self._steps, False):
+            self.painting.stop()
+
+    def _replace_image(self, drawing: Drawing | None) -> Iterator[bool]:
+        scale = self.devicePixelRatioF()
+        image = _blank(drawing, scale) if drawing else QImage()
+        yield from _painting(drawing, image) if drawing else ()
+        image.setDevicePixelRatio(scale)
+        self._image = image
+        self.setMinimumHeight(drawing.height if drawing else 0)
+        self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.drawImage(0, 0, self.image)
+            painter.drawImage(0, 0, self._image)
 
     def event(self, event: QEvent) -> bool:
         if not (isinstance(event, QHelpEvent) and self.drawing):
@@ -158,11 +184,6 @@ class CurvesTab(QWidget):
         self._soon.start()
 
     def _show(self, answer: tuple[Drawing | None, str]) -> None:
-        (drawing, caption), scale = answer, self.devicePixelRatioF()
+        drawing, caption = answer
         self.caption.setText(caption if drawing else caption or "There are no curves yet.")
-        if drawing != self.picture.drawing:
-            self.picture.drawing = drawing
-            self.picture.image = _image(drawing, scale) if drawing else QImage()
-            self.picture.image.setDevicePixelRatio(scale)
-            self.picture.setMinimumHeight(drawing.height if drawing else 0)
-            self.picture.update()
+        self.picture.show_drawing(drawing)

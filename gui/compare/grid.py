@@ -130,7 +130,7 @@ class WordGrid(QWidget):
         metrics, titles = self.fontMetrics(), self.grid.titles
         self._row = metrics.height() + 7
         longest = max(map(metrics.horizontalAdvance, filter(None, titles)), default=-12)
-        self._names = min(longest + 12, self.width() * 3 // 10)
+        self._names = min(longest + 12, self.width() * 3 // 8)
         room, tall = self.width() - self._names, len(titles) * self._row
         self._boxes, x, y = [], 0, 0
         for wanted in self._widths:

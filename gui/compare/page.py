@@ -19,6 +19,7 @@ from hearwood.gui.compare.figures import CurvesTab
 from hearwood.gui.compare.picker import RunPicker
 from hearwood.gui.compare.sheets import SheetStack
 from hearwood.gui.compare.utterances import ErrorsTab, PairChoice, UtterancesTab
+from hearwood.gui.layout import Layout
 from hearwood.gui.monitor import Monitor
 from hearwood.gui.widgets import (
     PAGE_MARGINS,
@@ -66,7 +67,7 @@ class ComparePage(QWidget):
         self.field.setMinimumWidth(250)
         self.curves = CurvesTab(self._desk)
         self.tables, self.settings = SheetStack(), SheetStack()
-        self.utterances = UtterancesTab(self._desk, background)
+        self.utterances = UtterancesTab(self._desk, background, Layout(workspace))
         self.errors = ErrorsTab(self._desk)
         self._pages = QStackedWidget()
         for page in (self.curves, self.tables, self.settings, self.utterances, self.errors):
@@ -95,12 +96,16 @@ class ComparePage(QWidget):
 
     @property
     def idle(self) -> bool:
-        return self._desk.idle and self._tester.idle and self.export_button.desk.idle
+        desks = self._desk, self._tester, self.export_button.desk
+        return all(desk.idle for desk in desks) and not self.curves.picture.painting.isActive()
 
     def compare(self, run_ids: Sequence[str]) -> None:
         """Show these runs. The first on each test set is its baseline."""
         self.run_ids = list(dict.fromkeys(run_ids))
         self.news.setText("")
+        self.pair.forget()
+        self.field.setCurrentIndex(0)
+        self._state = self._tabled = None
         self._follow()
 
     def showEvent(self, event: QEvent) -> None:

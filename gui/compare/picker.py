@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QSortFilterProxyModel, Qt
-from PySide6.QtGui import QStandardItem, QStandardItemModel
+from PySide6.QtGui import QColor, QPalette, QShortcut, QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QDialog, QLineEdit, QListView, QWidget
 
 from hearwood.engine.comparison.study import isolated
-from hearwood.gui import wording
+from hearwood.gui import theme, wording
 from hearwood.gui.widgets import button, column, label, row
 from hearwood.storage.runs import Run
 
@@ -25,7 +25,7 @@ class RunPicker(QDialog):
             facts = isolated(run.name), wording.standing(run), wording.moment(run.created)
             item = QStandardItem("\u200e" + "  ·  ".join(facts))
             item.setData(run.id)
-            item.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsUserCheckable)
+            item.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
             item.setCheckState(Qt.CheckState(2 * (run.id in self.chosen)))
             self.model.appendRow(item)
         self.model.itemChanged.connect(self._tick)
@@ -36,6 +36,18 @@ class RunPicker(QDialog):
         search.textChanged.connect(fitting.setFilterFixedString)
         view = QListView(spacing=3, uniformItemSizes=True)
         view.setModel(fitting)
+        # Qt outlines a tick box in a shade of the window's colour, which is lost on a dark ground.
+        palette = view.palette()
+        palette.setColor(QPalette.ColorRole.Window, QColor(theme.LIGHT.outline))
+        view.setPalette(palette)
+
+        def toggle() -> None:
+            if item := self.model.itemFromIndex(fitting.mapToSource(view.currentIndex())):
+                item.setCheckState(Qt.CheckState(2 * (item.data() not in self.chosen)))
+
+        view.clicked.connect(toggle)
+        space = QShortcut(Qt.Key.Key_Space, view, context=Qt.ShortcutContext.WidgetShortcut)
+        space.activated.connect(toggle)
         done, clear = button("Compare", self.accept, "primary"), button("Untick all", self._clear)
         done.setDefault(True)
         hint = label("The run that is ticked first is the baseline.", "help")

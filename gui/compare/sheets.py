@@ -40,7 +40,7 @@ class _Model(QAbstractTableModel):
         return _answer(own.shown(self.order[index.row()]), own.style, role)
 
     def headerData(self, section: int, way: Qt.Orientation, role: int = _ROLE.DisplayRole) -> Any:
-        if role not in _ANSWERED or way is Qt.Orientation.Vertical or not self.sheet.columns:
+        if role not in _ANSWERED or way is Qt.Orientation.Vertical or section >= self.columnCount():
             return None
         return _answer(self.sheet.columns[section].title, self.sheet.columns[section].style, role)
 
@@ -93,11 +93,13 @@ class SheetView(QTableView):
 
     def show_sheet(self, sheet: Sheet) -> None:
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self._widths = []  # The reset resizes the view, which must not use the old ones.
         self._model.show(sheet, range(len(sheet)))
         measure, rows = self.fontMetrics().horizontalAdvance, range(min(len(sheet), _ROWS_MEASURED))
+        longest = (sorted(map(each.shown, rows), key=len)[-3:] for each in sheet.columns)
         self._widths = [
-            _PADDING + max(map(measure, {each.title, *map(each.shown, rows)}))
-            for each in sheet.columns
+            _PADDING + max(map(measure, [each.title, *texts]))
+            for each, texts in zip(sheet.columns, longest, strict=True)
         ]
         self._fit()
 

@@ -75,7 +75,8 @@ class TranscribeDialog(QDialog):
         self.card.sound.play_on_space(self.list)
         self.card.say("Drop recordings or a folder of them here: WAV, FLAC, Ogg, MP3 or SPHERE.")
         splitter = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=12)
-        splitter.addWidget(panel(column(self.list), "card", (10, 12, 10, 10)))
+        self._listing = panel(column(self.list), "card", (10, 12, 10, 10))
+        splitter.addWidget(self._listing)
         splitter.addWidget(self.card)
         splitter.setSizes([2800, 6200])
         actions = self.add_button, self.stop_button, self.status, self.copy_button, self.save_button
@@ -149,6 +150,7 @@ class TranscribeDialog(QDialog):
         self.status.setText(news)
         self.add_button.setEnabled(not busy)
         self._bar.setValue(0)
+        self._listing.setVisible(bool(self.heard))
         for widget in (self.stop_button, self._bar):
             widget.setVisible(busy)
         for widget in (self.copy_button, self.save_button):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QSplitter, QWidget
 
 from hearwood.engine.comparison import changes, words
@@ -14,9 +14,11 @@ from hearwood.gui.background import Background
 from hearwood.gui.compare.desk import Desk
 from hearwood.gui.compare.detail import DetailCard
 from hearwood.gui.compare.sheets import SheetCard, SheetView
+from hearwood.gui.layout import Layout
 from hearwood.gui.widgets import Choice, Line, button, column, label, panel, row
 
 Pair = tuple[System, System]
+_HINT = "Double-click a row for its utterances."
 _MOST_ROWS = 6  # of systems under the reference
 
 
@@ -47,6 +49,10 @@ class PairChoice(QWidget):
                 wanted = self._kept.get(choice)
                 choice.setCurrentIndex(labels.index(wanted if wanted in labels else system.label))
 
+    def forget(self) -> None:
+        """Let the next offer begin with the usual pair."""
+        self._kept.clear()
+
     def pair(self) -> Pair | None:
         first, second = self.before.currentIndex(), self.after.currentIndex()
         return (self._systems[first], self._systems[second]) if self._systems else None
@@ -57,7 +63,7 @@ class PairChoice(QWidget):
 
 
 class UtterancesTab(QWidget):
-    def __init__(self, desk: Desk, background: Background) -> None:
+    def __init__(self, desk: Desk, background: Background, memory: Layout) -> None:
         super().__init__()
         self._desk = desk
         self._pair: Pair | None = None
@@ -82,10 +88,13 @@ class UtterancesTab(QWidget):
         self.card.sound.play_on_space(self.list)
         listing = column(row(self.search, self.order), self._filtering, self.list, self.summary)
         splitter = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=12)
-        splitter.setObjectName("utterances")
         splitter.addWidget(panel(listing, "card", (10, 12, 10, 10)))
         splitter.addWidget(self.card)
         splitter.setSizes([3200, 6500])
+        splitter.restoreState(memory.state("utterances"))
+        settled = QTimer(self, singleShot=True, interval=500)
+        settled.timeout.connect(lambda: memory.remember(utterances=splitter.saveState()))
+        splitter.splitterMoved.connect(lambda: settled.start())
         self.setLayout(column(splitter))
         self.search.textChanged.connect(self._refresh)
         self.order.currentIndexChanged.connect(self._refresh)
@@ -180,10 +189,10 @@ class ErrorsTab(QWidget):
         self.show_pair(self._pair)
 
     def _show_speakers(self, sheet: Sheet) -> None:
-        self.speakers.show_sheet(sheet, "Double-click one for the utterances." * bool(len(sheet)))
+        self.speakers.show_sheet(sheet, _HINT * bool(len(sheet)))
 
     def _show_confusions(self, sheet: Sheet) -> None:
-        self.confusions.show_sheet(sheet)
+        self.confusions.show_sheet(sheet, _HINT * bool(len(sheet)))
 
     def _open_speaker(self, place: int) -> None:
         name = self.speakers.view.sheet.columns[0].shown(place)
