@@ -26,7 +26,7 @@ from PySide6.QtWidgets import QDialog
 import hearwood
 from hearwood.engine.experiment import requests
 from hearwood.engine.experiment.kinds import as_settings, load_settings, parse_settings
-from hearwood.gui import application, theme
+from hearwood.gui import application
 from hearwood.gui.main_window import MainWindow
 from hearwood.gui.widgets import Switch
 from hearwood.storage.runs import Kind, Run, Status
@@ -184,6 +184,7 @@ def longest_stall(action: Callable[[], object], done: Callable[[], bool]) -> tup
 
 def main(folder: Path) -> None:
     workspace = Workspace(folder / "workspace")
+    (workspace.folder / "window.ini").unlink(missing_ok=True)
     forest = {"text": folder / "corpus/text.txt", "trees": 2000}
     busy = requests.submit(workspace, parse_settings(forest))
     try:
@@ -191,8 +192,7 @@ def main(folder: Path) -> None:
             assert run.status in (Status.QUEUED, Status.RUNNING), run.error
             time.sleep(0.5)
         time_opening(workspace)
-        theme.choose(application.create(), "Light")
-        window, stalls = MainWindow(workspace), {}
+        window, stalls = application.make_window(application.create(), workspace, None), {}
         for title, action, done in walk(window, folder / "corpus"):
             stalls[title], cpu = longest_stall(action, done)
             print(f"{stalls[title]:6.0f} ms ({cpu:4.0f} ms of CPU)  {title}", flush=True)

@@ -4,6 +4,7 @@ import gc
 import signal
 import sys
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -24,14 +25,20 @@ def create() -> QApplication:
     app.styleHints().colorSchemeChanged.connect(lambda: theme.choose(app, app.property("look")))
     # Qt takes the interpreter lock for each cell that it paints, and must not wait long for it.
     sys.setswitchinterval(0.0002)
-    # A full collection would otherwise stall the window to walk every module that is loaded.
-    gc.freeze()
     return app
 
 
-def run(app: QApplication, workspace: Workspace, start: AnyExperiment | None) -> int:
+def make_window(app: QApplication, workspace: Workspace, start: AnyExperiment | None) -> MainWindow:
     theme.choose(app, Layout(workspace).look)
+    # A full collection would otherwise stall the window, to walk every module and every run.
+    gc.freeze()
     window = MainWindow(workspace, start)
+    window.monitor.changed.connect(gc.freeze, Qt.ConnectionType.SingleShotConnection)
+    return window
+
+
+def run(app: QApplication, workspace: Workspace, start: AnyExperiment | None) -> int:
+    window = make_window(app, workspace, start)
     window.show()
     # Python sees a signal only when it runs; the window's polling makes sure that it does.
     previous = signal.signal(signal.SIGINT, lambda number, _: app.exit(128 + number))

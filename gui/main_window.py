@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
 
@@ -117,7 +117,7 @@ class MainWindow(QWidget):
         return self.monitor.snapshot.any_run_is(*IN_HAND) and not self.monitor.snapshot.paused
 
     def ask_to_close(self) -> None:
-        if not self.has_work_in_hand() or self._layout.text("warned"):
+        if not self._must_warn():
             self.close()
             return
         dialog = Closing(self)
@@ -134,9 +134,9 @@ class MainWindow(QWidget):
         dialog.open()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if event.spontaneous():
+        if event.spontaneous() and self._must_warn():
             event.ignore()
-            QTimer.singleShot(0, self, self.ask_to_close)
+            self.ask_to_close()
             return
         self._layout.remember(geometry=self.saveGeometry())
         self.monitor.stop()
@@ -147,6 +147,9 @@ class MainWindow(QWidget):
         self.orders.close()
         self._background.close()
         super().closeEvent(event)
+
+    def _must_warn(self) -> bool:
+        return self.has_work_in_hand() and not self._layout.text("warned")
 
     def _lay_out(self) -> None:
         self.sidebar = Sidebar(self._workspace, self._layout.look, self._places)

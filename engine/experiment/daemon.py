@@ -5,6 +5,7 @@ import sys
 import traceback
 from contextlib import suppress
 
+import psutil
 from filelock import FileLock, Timeout
 
 from hearwood.engine.errors import InputError
@@ -53,4 +54,6 @@ def _attempt(workspace: Workspace, run: Run) -> None:
 if __name__ == "__main__":
     # A large transcript is millions of small objects, and the collector would keep walking them.
     gc.set_threshold(500_000)
+    with suppress(psutil.AccessDenied):  # It is lower already.
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
     serve(Workspace(sys.argv[1]), Lane(sys.argv[2]))

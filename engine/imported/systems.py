@@ -60,8 +60,8 @@ class Systems:
         settings, titles = self.experiment, [each.transcript.name for each in self.systems]
         name = " + ".join(titles) if len(titles) < 4 else f"{len(titles)} systems"
         steps = [
-            settings.rescoring and "rescored",
-            settings.combination and settings.combination.method,
+            "rescored" if settings.rescoring else "",
+            settings.combination.method if settings.combination else "",
         ]
         return settings.name or ", ".join([name[:170], *filter(None, steps)])
 
@@ -70,7 +70,7 @@ class Systems:
         settings = self.experiment
         if settings.combination or len(self.systems) == 1:
             return []
-        sources = [{"outputs": (path,), "runs": ()} for path in settings.outputs]
+        sources: list[dict[str, object]] = [{"outputs": (p,), "runs": ()} for p in settings.outputs]
         sources += [{"outputs": (), "runs": (run_id,)} for run_id in settings.runs]
         lead = f"{settings.name}: " if settings.name else ""
         return [
@@ -89,7 +89,7 @@ def read_systems(workspace: Workspace, settings: ImportedSystems) -> Systems:
     with _blaming("normalisation.equivalents"):
         groups = read_equivalents(normalisation.equivalents) if normalisation.equivalents else ()
     options = ScoringOptions(
-        Normalisation(**normalisation.model_dump() | {"equivalents": groups}),
+        Normalisation(**normalisation.model_dump(exclude={"equivalents"}), equivalents=groups),
         **settings.scoring.model_dump(exclude={"ids"}),
     )
     parts: list[object] = [_digest(reference), repr(options), str(settings.audio), None, None]

@@ -79,7 +79,8 @@ class Describe(Question):
     def __init__(self, parent: QWidget, run: Run) -> None:
         super().__init__(parent, "Name and notes", "Both show in the table of runs.", "Save")
         self.name = QLineEdit(run.name, maxLength=200)
-        self.notes = QPlainTextEdit(run.notes, tabChangesFocus=True, maximumHeight=120)
+        self.notes = QPlainTextEdit(run.notes, tabChangesFocus=True)
+        self.notes.setMaximumHeight(120)
         self._add("Name", self.name)
         self._add("Notes", self.notes)
         self.name.selectAll()

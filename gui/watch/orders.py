@@ -51,9 +51,12 @@ class Orders(QObject):
         self.background.run(lambda: self._queue("enqueue", experiment), self.queued.emit, failed)
 
     def cancel(self, runs: Sequence[Run]) -> None:
-        # Those that wait go first, or the engine would take one up as the running one stops.
-        ordered = sorted(runs, key=lambda run: run.status is Status.RUNNING)
-        self._ask(lambda: [self.workspace.runs.cancel(run.id) for run in ordered])
+        def cancel_all() -> None:
+            # Those that wait go first, or the engine would take one up as the running one stops.
+            for run in sorted(runs, key=lambda run: run.status is Status.RUNNING):
+                self.workspace.runs.cancel(run.id)
+
+        self._ask(cancel_all)
 
     def resume(self, runs: Sequence[Run]) -> None:
         self._ask(lambda: requests.resume(self.workspace, *(run.id for run in runs)))

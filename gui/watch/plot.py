@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, cast
 
 from PySide6.QtCore import QEvent, QPointF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QTransform
@@ -62,19 +63,11 @@ class Plot(QWidget):
         self._series, self._titles = series, {"bottom": x_title, "left": y_title}
         self._points: Mapping[str, Points] = {}
         self._axis = Axis.counting(1, 1)
-        view = pg.PlotWidget(background=None, enableMenu=False)
-        view.setProperty("role", "plot")
-        view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.plot = view.getPlotItem()
-        self.plot.setMouseEnabled(x=False, y=False)
-        self.plot.hideButtons()
-        self.plot.showGrid(y=True, alpha=0.25)
-        left = self.plot.getAxis("left")
-        left.enableAutoSIPrefix(False)
-        left.setStyle(maxTickLevel=0, tickTextOffset=6)
-        left.setTickDensity(1.4)
-        self.curves = {key: self.plot.plot(antialias=True) for key in series}
+        self._colours: theme.Colours | None = None
+        view = self._make_view()
+        self.curves = {key: pg.PlotDataItem(antialias=True) for key in series}
+        for curve in self.curves.values():
+            self.box.addItem(curve)
         self.legend = {key: _LegendEntry(each) for key, each in series.items()}
         for entry in self.legend.values():
             entry.toggled.connect(self._draw)
@@ -102,14 +95,39 @@ class Plot(QWidget):
         if event.type() == QEvent.Type.StyleChange:
             self._restyle()
 
+    def _make_view(self) -> QWidget:
+        # A PlotItem would take three times as long to make, with menus that are never shown.
+        view: Any = pg.GraphicsLayoutWidget()
+        view.setBackground(None)
+        view.setProperty("role", "plot")
+        view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        view.ci.setContentsMargins(1, 4, 1, 1)
+        view.ci.setSpacing(0)
+        self.box = view.addViewBox(0, 1, enableMouse=False, enableMenu=False)
+        self.box.disableAutoRange()
+        self._axes = {side: pg.AxisItem(side, linkView=self.box) for side in self._titles}
+        view.addItem(left := self._axes["left"], 0, 0)
+        view.addItem(self._axes["bottom"], 1, 1)
+        for axis in self._axes.values():
+            axis.enableAutoSIPrefix(False)
+            axis.setZValue(self.box.zValue() - 1)
+        left.setGrid(64)
+        left.setStyle(maxTickLevel=0, tickTextOffset=6)
+        left.setTickDensity(1.4)
+        return cast(QWidget, view)
+
     def _restyle(self) -> None:
-        colours = theme.current()
+        if (colours := theme.current()) is self._colours:
+            return
+        self._colours = colours
         for side, title in self._titles.items():
-            axis = self.plot.getAxis(side)
+            axis = self._axes[side]
             axis.setPen(colours.outline)
             axis.setTextPen(colours.muted)
             axis.setLabel(title, color=colours.muted)
-        self._draw()
+        if self._points:
+            self._draw()
 
     def _draw(self) -> None:
         values: list[float] = []
@@ -125,12 +143,12 @@ class Plot(QWidget):
             values += points.values() if shown else ()
         low, high = (min(values), max(values)) if values else (0.0, 1.0)
         margin = max(0.1 * (high - low), 0.02 * high) or 1.0
-        self.plot.setYRange(low - margin, high + margin, padding=0)
-        self.plot.getAxis("left").setTicks(None if values else [[]])
+        self.box.setYRange(low - margin, high + margin, padding=0)
+        self._axes["left"].setTicks(None if values else [[]])
         axis = self._axis
-        self.plot.getAxis("bottom").setTicks([list(axis.ticks.items())])
+        self._axes["bottom"].setTicks([list(axis.ticks.items())])
         margin = max(0.25, 0.03 * (axis.last - axis.first))
-        self.plot.setXRange(axis.first - margin, axis.last + margin, padding=0)
+        self.box.setXRange(axis.first - margin, axis.last + margin, padding=0)
 
 
 class _LegendEntry(QAbstractButton):

@@ -38,8 +38,8 @@ class RunsPage(QWidget):
         self.filter.textChanged.connect(self.redraw)
         QShortcut(QKeySequence.StandardKey.Find, self).activated.connect(self.filter.setFocus)
 
-        chosen, compare = self.table.selected, orders.comparison_wanted.emit
-        self.compare_button = button("Compare", lambda: compare([run.id for run in chosen()]))
+        chosen = self.table.selected
+        self.compare_button = button("Compare", self._compare)
         self.combine_button = button("Combine…", lambda: orders.combine(chosen()))
         self.combine_button.setToolTip("Two or more finished runs, trained or imported")
         self.rescore_button = button("Rescore…", lambda: orders.rescore(chosen()[0]))
@@ -64,6 +64,11 @@ class RunsPage(QWidget):
         if state != self._measured and not self._measuring:
             self._measured, self._measuring = state, True
             self._orders.measure_disk(self._show_disk)
+
+    def _compare(self) -> None:
+        # The first is the baseline.
+        oldest_first = sorted(self.table.selected(), key=lambda run: run.created)
+        self._orders.comparison_wanted.emit([run.id for run in oldest_first])
 
     def _show_disk(self, use: DiskUse | Exception) -> None:
         self._measuring = False

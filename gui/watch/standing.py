@@ -2,6 +2,8 @@
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from hearwood.engine.experiment.report import HYPOTHESES
+from hearwood.engine.experiment.texts import LANGUAGE_MODEL
 from hearwood.gui import wording
 from hearwood.gui.watch.orders import IN_HAND, RESUMABLE, Orders
 from hearwood.gui.widgets import Line, button, card, column, label, row
@@ -11,7 +13,7 @@ from hearwood.storage.runs import Kind, Lane, Run, Status
 class Standing(QWidget):
     def __init__(self, orders: Orders) -> None:
         super().__init__()
-        self._monitor = orders.monitor
+        self._monitor, self._workspace = orders.monitor, orders.workspace
         self.stage, self.effort = Line(), label(role="muted")
         self.progress = QProgressBar(maximum=1000, textVisible=False)
         self.progress.setAccessibleName("Progress")
@@ -55,13 +57,13 @@ class Standing(QWidget):
         self.resume_button.setVisible(run.status in RESUMABLE)
 
     def _show_result(self, run: Run) -> None:
-        result = run.result or {}
+        result, folder = run.result or {}, self._workspace.run_folder(run.id)
         self.explore_button.setVisible(run.kind is not Kind.LANGUAGE)
         if run.kind is not Kind.LANGUAGE:
             self.figure.setText(f"{wording.rate(result['wer'])}%")
             how = f"{wording.winner(run)} did best on dev." if run.kind is Kind.ACOUSTIC else ""
             self.verdict.setText(f"{wording.measure(run)} on the test set. {how}")
-            self.detail.setText(f"Hypotheses: {result['hypotheses']}")
+            self.detail.setText(f"Hypotheses: {folder / HYPOTHESES}")
             return
         forest, line = result["perplexity"], result["kneser_ney"]
         self.figure.setText(wording.rate(forest))
@@ -71,4 +73,4 @@ class Standing(QWidget):
         self.verdict.setText(f"{verdict}." if forest else "The text is too short to hold any out.")
         whole = "All {tokens:,} test tokens: {perplexity:.1f}, with {oov:,} unknown.  "
         measured = whole.format(**result["test"]) if "test" in result else ""
-        self.detail.setText(f"{measured}Model: {result['model']}")
+        self.detail.setText(f"{measured}Model: {folder / LANGUAGE_MODEL}")
