@@ -4,7 +4,7 @@ import gc
 import signal
 import sys
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -14,6 +14,8 @@ from hearwood.gui.layout import Layout
 from hearwood.gui.main_window import MainWindow
 from hearwood.resources import ICON
 from hearwood.storage.workspace import Workspace
+
+_IDLE_MS = 400
 
 
 def create() -> QApplication:
@@ -33,7 +35,13 @@ def make_window(app: QApplication, workspace: Workspace, start: AnyExperiment | 
     # A full collection would otherwise stall the window, to walk every module and every run.
     gc.freeze()
     window = MainWindow(workspace, start)
-    window.monitor.changed.connect(gc.freeze, Qt.ConnectionType.SingleShotConnection)
+
+    def settle() -> None:
+        gc.freeze()
+        # Making the largest form and drawing it are too much for one step.
+        QTimer.singleShot(_IDLE_MS, window, lambda: window.setup_page.form)
+
+    window.monitor.changed.connect(settle, Qt.ConnectionType.SingleShotConnection)
     return window
 
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from string import Template
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -176,11 +176,21 @@ def choose(app: QApplication, look: str) -> None:
     app.setProperty("look", look)
     dark = app.styleHints().colorScheme() is Qt.ColorScheme.Dark
     colours = LOOKS.get(look, DARK if dark else LIGHT)
-    if colours is not current() or not app.styleSheet():
+    if not app.styleSheet():
         apply(app, colours)
+    elif colours is not current():
+        # Two short steps, with nothing drawn between them, leave the window free to answer.
+        _allow_drawing(app, False)
+        _unstyle(app, colours)
+        QTimer.singleShot(5, app, lambda: _restyle(app))
 
 
 def apply(app: QApplication, colours: Colours) -> None:
+    _unstyle(app, colours)
+    _restyle(app)
+
+
+def _unstyle(app: QApplication, colours: Colours) -> None:
     role = QPalette.ColorRole
     palette = QPalette(QColor(colours.card), QColor(colours.page))
     for colour, roles in (
@@ -196,6 +206,17 @@ def apply(app: QApplication, colours: Colours) -> None:
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(colours.muted))
     app.setPalette(palette)
+    # Replacing one style sheet by another takes five times as long as going by way of none.
+    app.setStyleSheet("")
+
+
+def _restyle(app: QApplication) -> None:
     scales = {"small": 0.92, "heading": 1.12, "title": 1.6, "figure": 2.2}
     sizes = {name: round(scale * app.font().pointSizeF(), 1) for name, scale in scales.items()}
-    app.setStyleSheet(_STYLE_SHEET.substitute(asdict(colours) | sizes))
+    app.setStyleSheet(_STYLE_SHEET.substitute(asdict(current()) | sizes))
+    QTimer.singleShot(5, app, lambda: _allow_drawing(app, True))
+
+
+def _allow_drawing(app: QApplication, allowed: bool) -> None:
+    for window in app.topLevelWidgets():
+        window.setUpdatesEnabled(allowed)

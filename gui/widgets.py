@@ -134,6 +134,8 @@ class Message(QTextEdit):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.document().setDocumentMargin(0 if role == "problem" else 10)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        # The text is measured only once it shows, and the page should not jump meanwhile.
+        self._fit(QSizeF(0, self.fontMetrics().height() + 2 * self.document().documentMargin()))
         self.hide()
 
     def say(self, text: str) -> None:

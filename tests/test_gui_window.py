@@ -413,3 +413,11 @@ def test_a_dropped_file_is_set_up(open_main_window, workspace, tmp_path, until):
     assert drop.dropAction() is Qt.DropAction.CopyAction
     assert window.pages.currentWidget() is window.setup_page
     until(lambda: window.setup_page.form.values().get("name") == "trial")
+
+
+def test_a_change_of_theme_ends_with_a_styled_window_that_draws(
+    open_main_window, workspace, qapp, until
+):
+    window = open_main_window(workspace)
+    theme.choose(qapp, "Dark")
+    until(lambda: window.updatesEnabled() and theme.DARK.sidebar in qapp.styleSheet())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from PySide6.QtCore import QEvent, QPointF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QTransform
+from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPaintEvent, QPen, QTransform
 from PySide6.QtWidgets import QAbstractButton, QGridLayout, QSizePolicy, QWidget
 
 # isort: split
@@ -37,7 +37,9 @@ class Series:
             pen.setDashPattern([5, 4])
         else:
             pen = QPen(QColor(colours.curves[self.look]), width)
+        # A cosmetic pen keeps its width in a plot's scale, but counts the screen's own pixels.
         pen.setCosmetic(True)
+        pen.setWidthF(pen.widthF() * QGuiApplication.primaryScreen().devicePixelRatio())
         return pen
 
 
