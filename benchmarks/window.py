@@ -97,8 +97,8 @@ def make_workspace(folder: Path) -> None:
         settings = real.settings | {"seed": seed, "ensemble": demo["ensemble"] | {"rounds": 20}}
         workspace.runs.add(name := f"copy{seed}", name, settings, Status.FINISHED)
         workspace.runs.update(name, rounds=rounds, result=real.result)
-        workspace.share_artefacts(real.id, name)
-        shutil.copytree(*map(workspace.run_folder, (real.id, name)), copy_function=os.link)
+        original, copy = map(workspace.run_folder, (real.id, name))
+        shutil.copytree(original, copy, copy_function=os.link)
 
 
 def time_opening(workspace: Workspace) -> None:

@@ -130,6 +130,7 @@ class Closing(Question):
         super().__init__(parent, "The engine goes on", text, "Close", "Stay")
         self.pause, self.enough = TickBox("Pause the queue instead"), TickBox("Do not ask again")
         self.form.addRow(row(self.pause, 12, self.enough, None))
+        self.go_button.setFocus()
 
     def answer(self) -> dict[str, Any]:
         return {"pause": self.pause.isChecked(), "enough": self.enough.isChecked()}
