@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import h5py
+import numpy as np
 from numpy.typing import NDArray
 
 from hearwood.storage.artefacts import written_whole
@@ -62,6 +63,14 @@ class Cushion(io.FileIO):
             self._failure = error
 
 
+def read_dataset(file: Any, name: str) -> NDArray[Any]:
+    """Read a dataset whole, without the objects that would cost as much as a block's data."""
+    dataset = h5py.h5d.open(file.id, name.encode())
+    array = np.empty(dataset.shape, dataset.dtype)
+    dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, array)
+    return array
+
+
 def is_block_file(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(len(_SIGNATURE)) == _SIGNATURE
@@ -88,11 +97,12 @@ def write_blocks(
 
 
 class BlockFile:
-    """Such a file, for any thread. The first `cache` bytes that are read stay in memory."""
+    """Such a file, for any thread. Up to `cache` bytes that are read twice stay in memory."""
 
     def __init__(self, path: Path, kind: str, cache: int = 0) -> None:
         self.path, self._room = path, cache
         self._cache: dict[str, NDArray[Any]] = {}
+        self._seen: set[str] = set()
         self._lock = threading.Lock()
         self._file: Any = None
         with self._opened() as file:
@@ -109,10 +119,11 @@ class BlockFile:
     def read(self, name: str) -> NDArray[Any]:
         with self._opened() as file:
             if (array := self._cache.get(name)) is None:
-                array = file[name][()]
-                if array.nbytes <= self._room:
+                array = read_dataset(file, name)
+                if name in self._seen and array.nbytes <= self._room:
                     self._cache[name] = array
                     self._room -= array.nbytes
+                self._seen.add(name)
             return array
 
     def rows(self, name: str) -> int:

@@ -17,7 +17,7 @@ import numpy as np
 import psutil
 from numpy.typing import NDArray
 
-from hearwood.storage.blockfiles import Cushion, disk_errors_explained
+from hearwood.storage.blockfiles import Cushion, disk_errors_explained, read_dataset
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _LARGEST_CHUNK = 32 << 20  # larger ones only miss the processor's cache
@@ -94,7 +94,7 @@ class Swap:
         with self._lock, disk_errors_explained(self._folder):
             if (array := self._resident.get(number)) is None:
                 self._handle.check()
-                array = self._file[str(number)][()]
+                array = read_dataset(self._file, str(number))
                 self.use.read += array.nbytes
             return array
 

@@ -18,6 +18,7 @@ from hearwood.engine.kernels import inner_kernel, tight_kernel
 ONE = 1 << 24  # a natural-log unit
 LEAST_GAIN = ONE // 100_000
 _TABULATED = 1 << 19
+_WIDEST = 9  # a held-out 6-gram
 
 # Sums of unsigned and signed integers would be floats, and each constant would be compiled anew.
 wide = cast(Callable[[Any], int], np.int64)
@@ -99,6 +100,7 @@ def tabulate(
     Returns the number of rows, and of the history words, which `words` then lists in order.
     `places` is zero before and after.
     """
+    assert pairs.shape[1] == 3
     last, filled = events.shape[1] - 1, 0
     groups = tally(events, column, wide(0), places, words, wide(0))
     arrange(words[:groups], marks)
@@ -135,6 +137,7 @@ def deal(pairs: Records, seed: int, sides: Records, counts: Records, sizes: Long
 
     `counts` is (words, 2): each predicted word on each side. `sizes` (2,) holds their sums.
     """
+    assert pairs.shape[1] == 3 and counts.shape[1] == 2
     everything = right = 0
     for i in range(len(pairs)):
         side = mix(seed, wide(pairs[i, 0])) >> 40 & 1
@@ -149,6 +152,7 @@ def deal(pairs: Records, seed: int, sides: Records, counts: Records, sizes: Long
 @tight_kernel
 def sweep(pairs: Records, sides: Records, counts: Records, sizes: Longs, table: Longs) -> int:
     """Move each history word whose move raises the likelihood, and return the gain."""
+    assert pairs.shape[1] == 3 and counts.shape[1] == 2  # known widths make indexing cheaper
     gained, end, rows = 0, np.uint64(0), np.uint64(len(pairs))
     while end < rows:
         begin, word = end, pairs[end, 0]
@@ -200,7 +204,8 @@ def partition(events: Records, column: int, sides: Records, side: int) -> int:
     front = np.uint64(0)
     for i in range(len(events)):
         goes = sides[events[i, column]] == side
-        for j in range(events.shape[1]):
-            events[i, j], events[front, j] = events[front, j], events[i, j]
+        for j in range(_WIDEST):  # a loop of fixed length is unrolled
+            if j < events.shape[1]:
+                events[i, j], events[front, j] = events[front, j], events[i, j]
         front += np.uint64(goes)
     return wide(front)

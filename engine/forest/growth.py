@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hearwood.engine.arrays import Longs
-from hearwood.engine.forest import exchange, subtree
+from hearwood.engine.forest import exchange, steps, subtree
 from hearwood.engine.forest.nodes import DEEPEST, PADDING, Bytes, new_room
-from hearwood.engine.forest.subtree import FIRST_POSITION, LEFT, RIGHT, Rules, Split
+from hearwood.engine.forest.steps import FIRST_POSITION, LEFT, RIGHT, Rules, Split
 from hearwood.engine.language.tables import (
     Rows,
     Table,
@@ -48,7 +48,7 @@ def grow_tree(
     swap: Swap,
     pulse: Callable[[], None],
 ) -> Tree:
-    """Grow a tree for `size` words on events and held-out rows as `subtree` describes them.
+    """Grow a tree for `size` words on events and held-out rows as `steps` describes them.
 
     The list of events is used up. Unless the tree is pruned, its first counts are kept below a size
     of `limit`. `pulse` is called often.
@@ -81,15 +81,15 @@ class _Grower:
         rules, room = self._rules, self._room
         kinds, runs = self._survey(events, seed)
         scored = held[: len(held) * rules.pruned]
-        size, fit, tokens = subtree.assess(scored, kinds, room, rules.discounts)
-        counted, limit = size < limit, subtree.next_limit(limit, size, rules.smallest)
+        size, fit, tokens = steps.assess(scored, kinds, room, rules.discounts)
+        counted, limit = size < limit, steps.next_limit(limit, size, rules.smallest)
         position = -1
         if (tokens if rules.pruned else limit) and depth < DEEPEST:
             position = self._best_position(runs, seed, kinds)
         del runs
 
         code = np.empty(16 * (2 * len(room.words) + 2), np.uint8)
-        end = subtree.put_node(code, 0, -1, counted or rules.pruned, kinds, held, room)
+        end = steps.put_node(code, 0, -1, counted or rules.pruned, kinds, held, room)
         leaf = self._piece(code, end)
         if position < 0:
             self._add(leaf)
@@ -97,7 +97,7 @@ class _Grower:
         end = 1 if rules.pruned else end
         code[0] = 2 * (position + 1) + (counted and not rules.pruned)
         groups, children = self._divide(events, position)
-        end, left, right = subtree.ask(code, end, position, groups, self._split, held, room.member)
+        end, left, right = steps.ask(code, end, position, groups, self._split, held, room.member)
         node, first = self._piece(code, end), len(self.pieces)
         del code
 
@@ -106,7 +106,7 @@ class _Grower:
             below = self.grow(children[side], rows, exchange.mix(seed, side), limit, depth + 1)
             leaf_fit, leaf_tokens = leaf_fit + below[0], leaf_tokens + below[1]
             links.append(len(self.pieces) - 1)
-        if rules.pruned and subtree.is_useless(fit, tokens, leaf_fit, leaf_tokens):
+        if rules.pruned and steps.is_useless(fit, tokens, leaf_fit, leaf_tokens):
             del self.pieces[first:], self.links[first:]
             self._add(leaf)
         else:
@@ -137,7 +137,7 @@ class _Grower:
 
     def _survey(self, events: Table, seed: int) -> tuple[int, dict[int, list[list[Block]]]]:
         """Tally the predicted words, and tabulate each chunk at each admitted position."""
-        room, tried = self._room, subtree.admitted(seed, self._order - 1)
+        room, tried = self._room, steps.admitted(seed, self._order - 1)
         runs = {each: list[list[Block]]() for each in range(self._order - 1) if tried >> each & 1}
         kinds = 0
         for rows in self._chunks(events):

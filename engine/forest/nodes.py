@@ -82,10 +82,10 @@ def add_counts(code: Bytes, at: int, totals: Rows, words: Rows, kinds: int) -> t
         number, at = get_number(code, at)
         more, after = get_number(code, at)
         word, many = word + (number >> 1), number & 1
-        at += (after - at) * many
+        at += (after - at) & -many
         words[np.uint64(kinds)] = word
         kinds += totals[np.uint64(word)] == 0
-        totals[np.uint64(word)] += 1 + many * (more + 1)
+        totals[np.uint64(word)] += 1 + (more + 1 & -many)
     return at, kinds
 
 

@@ -11,7 +11,7 @@ from hearwood.engine.forest.files import Nursery
 from hearwood.engine.forest.growth import Tree, grow_tree
 from hearwood.engine.forest.pouring import MOST_VISITS
 from hearwood.engine.forest.settings import ForestSettings
-from hearwood.engine.forest.subtree import STEP, Rules
+from hearwood.engine.forest.steps import STEP, Rules
 from hearwood.engine.language.levels import COUNT
 from hearwood.engine.language.tables import Rows, rows_of, sum_rows
 from hearwood.engine.language.text import is_whole, shortened
@@ -68,7 +68,7 @@ class Planting:
         )
 
     def _held_rows(self, held: Rows, order: int) -> Rows:
-        """Return rows as `subtree` describes them: those that prune, or that are to be folded."""
+        """Return rows as `steps` describes them: those that prune, or that are to be folded."""
         clean, folded = self._text.clean, self._text.folded
         counted = sum_rows(np.column_stack([shortened(held, order), np.ones(len(held), np.uint32)]))
         ngrams = counted[:, :-1]

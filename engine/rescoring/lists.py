@@ -1,9 +1,12 @@
 """Rescore N-best lists, with weights that are tuned on lists whose references are known."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import astuple, dataclass
+from itertools import pairwise
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cdist
 
 from hearwood.engine.arrays import Doubles, Longs, offsets_of
 from hearwood.engine.formats.nbest import ranked
@@ -17,6 +20,8 @@ from hearwood.engine.textfiles import fold
 _IMPOSSIBLE = -25.0  # the score of a word that a model rules out
 _PULL = 0.5  # errors that it costs to move a weight one of its typical steps
 _STEPS = np.array([3.0, 1.0, 1.0, 2.0, 4.0])
+_SCALES = (1.0, 0.6, 0.35, 4.0)  # of the recogniser's own log posteriors
+_RIVALS = 20  # the entries that can win, and that a winner is compared with
 
 
 @dataclass(frozen=True)
@@ -24,10 +29,10 @@ class ListWeights:
     """An entry's score is the weighted sum of these five things."""
 
     recogniser: float = 1.0  # the log of its posterior in the list as given
-    old_language: float = -0.25  # the language score that is part of that, if it is known
-    language: float = 0.25
-    word: float = 0.5
-    unknown_word: float = -1.0
+    old_language: float = -0.3  # the language score that is part of that, if it is known
+    language: float = 0.3
+    word: float = 0.0
+    unknown_word: float = -2.5
 
 
 @dataclass(frozen=True)
@@ -62,14 +67,13 @@ class ScoredLists:
         )
 
     def rescored(self, weights: ListWeights) -> dict[str, Hypothesis]:
-        """Return the lists in their new order, with the model's language scores."""
+        """Return the lists, with the model's language scores, and the least risky entry first."""
         totals, result = self._features @ astuple(weights), {}
-        for (name, old), begin in zip(self._lists.items(), self._offsets.tolist(), strict=False):
-            own = totals[begin : begin + len(old.nbest)]
-            order = np.argsort(-own, kind="stable").tolist()
-            language = self._features[begin : begin + len(own), 2].tolist()
-            entries = [(old.nbest[i].words, old.nbest[i].acoustic, language[i]) for i in order]
-            result[name] = ranked(entries, own[order].tolist())
+        for (name, old), order in zip(self._lists.items(), self._orders(totals), strict=True):
+            kept = (old.nbest[i] for i in (order - order.min()).tolist())
+            language = self._features[order, 2].tolist()
+            entries = [(e.words, e.acoustic, new) for e, new in zip(kept, language, strict=True)]
+            result[name] = ranked(entries, totals[order].tolist())
         return result
 
     def tune(self, references: Mapping[str, Words]) -> Tuning:
@@ -89,10 +93,22 @@ class ScoredLists:
             return expected.sum() + _PULL * point @ point, slope * _STEPS + 2 * _PULL * point
 
         fitted = usual + minimize(cost, np.zeros(len(usual)), jac=True, method="BFGS").x * _STEPS
-        winners = np.lexsort((-(self._features @ fitted), np.repeat(starts, sizes)))[starts]
-        percent = 100 / max(sum(map(len, truths)), 1)
-        before, after = (float(errors[chosen].sum() * percent) for chosen in (starts, winners))
-        return Tuning(ListWeights(*fitted.tolist()), before, after)
+        # That fit sharpens the posteriors, which the choice by risk needs to be soft.
+        tried = [fitted * scale / max(fitted[0], 1) for scale in _SCALES]
+        made = [sum(errors[order[0]] for order in self._orders(self._features @ w)) for w in tried]
+        percent, best = 100 / max(sum(map(len, truths)), 1), int(np.argmin(made))
+        before, after = float(errors[starts].sum() * percent), float(made[best] * percent)
+        return Tuning(ListWeights(*tried[best].tolist()), before, after)
+
+    def _orders(self, totals: Doubles) -> Iterator[Longs]:
+        """Yield each list's entries: the one with the fewest expected errors, then by score."""
+        for begin, end in pairwise(self._offsets.tolist()):
+            order = begin + np.argsort(-totals[begin:end], kind="stable")
+            rivals = [self._words[i] for i in order[:_RIVALS].tolist()]
+            odds = np.exp(totals[order[:_RIVALS]] - totals[order[0]])
+            best = int(np.argmin(cdist(rivals, rivals, scorer=Levenshtein.distance) @ odds))
+            order[: best + 1] = [order[best], *order[:best]]
+            yield order
 
 
 def _folded(words: Words) -> Words:
