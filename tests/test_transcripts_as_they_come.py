@@ -136,7 +136,7 @@ def test_a_stray_at_sign_does_not_limit_the_length():
         (SAID, "h.txt", "u1\nu2\nu3\n", 9, "has no words"),
         ("u1 a b c\nu2 d e f\n", "h.txt", "u1 d e f\nu2 a b c\n", 6, "out of step"),
         ("u1 今天 天气 很好\n", "h.txt", "u1 今天天气很好\n", 3, "--characters"),
-        ("u1 בית\n", "h.txt", "u1 \u200fבית\n", 1, "Formatting alone"),
+        ("u1 שלם\n", "h.txt", "u1 \u200fשלם\n", 1, "Formatting alone"),
         ("r A x 0.0 5.0 a\nr A y 1.0 2.0 b\n", "h.ctm", "r A 0 1 a\nr A 1 1 b\n", 2, "overlap"),
     ],
 )
