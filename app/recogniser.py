@@ -92,7 +92,17 @@ class Recogniser:
 
     def export(self, path: str | Path) -> None:
         """Write the recogniser as one file, which needs nothing but Hearwood."""
-        with written_whole(Path(path)) as scratch:
+        path = Path(path)
+        if path.is_dir():
+            raise InputError(f"{path}: this is a folder; give the recogniser a file name")
+        if path.exists() and path.stat().st_size:
+            try:
+                stored.Recogniser.load(path)
+            except InputError:
+                raise InputError(
+                    f"{path}: this is not a recogniser, so it is not replaced"
+                ) from None
+        with written_whole(path) as scratch:
             shutil.copyfile(self._file, scratch)
 
     @cached_property

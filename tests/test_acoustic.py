@@ -2,7 +2,7 @@ import exhaustive
 import kaldi_native_fbank as knf
 import numpy as np
 import pytest
-from exhaustive import random_mixtures
+from exhaustive import Case, random_mixtures
 from scipy.special import logsumexp, softmax
 from scipy.stats import norm
 
@@ -122,3 +122,19 @@ def test_alignment_is_that_of_exhaustive_search(seed):
 def test_too_many_phones_are_refused():
     with pytest.raises(InputError, match="300 different phones"):
         number_words({"word": [[f"p{i}" for i in range(300)]]})
+
+
+def test_forgetting_dead_steps_changes_no_alignment(monkeypatch):
+    rng = np.random.default_rng(3)
+    dictionary = Case(3).dictionary
+    model = AcousticModel(exhaustive.random_tying(rng), random_mixtures(rng, exhaustive.STATES))
+    graph = transcript_graph(rng.integers(1, len(dictionary.words), 40).tolist(), dictionary)
+    features = rng.normal(size=(1500, 5)).astype("f4")
+    roomy = align(model, graph, features, (np.inf,))
+    monkeypatch.setattr("hearwood.engine.acoustic.alignment._USUAL_ROOM", 0)
+    cramped = align(model, graph, features, (np.inf,))
+    states = model.states_of(cramped.contexts)
+    assert np.array_equal(cramped.contexts, roomy.contexts)
+    assert model.mixtures.score_each(features, states).sum() == pytest.approx(
+        cramped.likelihood, 1e-4
+    )

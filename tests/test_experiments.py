@@ -73,6 +73,16 @@ def test_methods_share_their_first_round_and_then_differ(tmp_path):
     assert len(set(seconds)) == len(seconds)
 
 
+def test_features_are_computed_once_however_the_speakers_are_split(tmp_path):
+    settings = small_experiment(tmp_path)
+    del settings["corpus"]["dev"]
+    one = hearwood.run(settings, tmp_path)
+    stored = set(tmp_path.glob("artefacts/cepstra/*"))
+    other = hearwood.run(settings | {"seed": 2}, tmp_path)
+    assert one.rounds[0]["details"]["sets"]["dev"] != other.rounds[0]["details"]["sets"]["dev"]
+    assert set(tmp_path.glob("artefacts/cepstra/*")) == stored != set()
+
+
 def test_the_test_transcripts_decide_nothing(tmp_path):
     settings = small_experiment(tmp_path, acoustic={}, ensemble={"rounds": 3})
     honest = hearwood.run(settings, tmp_path)

@@ -63,7 +63,7 @@ def test_a_long_recording_gets_its_words_at_their_times(recogniser, talk):
     path, said, edges = talk
     heard = recogniser.transcribe(path)
     assert edges[-1] > 60
-    assert all(one[1] <= other[0] + 0.1 for one, other in pairwise(heard.times))
+    assert all(one[0] < one[1] <= other[0] for one, other in pairwise(heard.times))
     assert all(0 <= sure <= 1 for sure in heard.confidences)
     owners = np.searchsorted(edges, np.mean(heard.times, axis=1)) - 1
     by_time = [np.array(heard.words)[owners == i].tolist() for i in range(len(said))]
@@ -90,11 +90,54 @@ def test_alignment_puts_each_word_in_its_own_utterance(recogniser, talk):
     assert {start for start, _ in found.words.times} <= {start for start, _ in found.phones.times}
 
 
+def test_alignment_passes_over_speech_that_the_transcript_lacks(recogniser, talk):
+    path, said, edges = talk
+    kept = [i for i in range(len(said)) if i not in (0, 7, 8, 9, 20)]
+    found = recogniser.align(path, [word for i in kept for word in said[i].words])
+    owners = np.searchsorted(edges, np.mean(found.words.times, axis=1)) - 1
+    assert np.mean(owners == [i for i in kept for _ in said[i].words]) > 0.95
+
+
+def test_alignment_refuses_another_text_and_unwritten_numbers(recogniser, talk):
+    path, said, _ = talk
+    backwards = [word for each in said for word in each.words][::-1]
+    with pytest.raises(hearwood.InputError, match="does not fit its transcript"):
+        recogniser.align(path, backwards)
+    with pytest.raises(hearwood.InputError, match="'b52'"):
+        recogniser.align(said[0].audio, "flight B52")
+    text = "[noise], Is—there a direct flight...at six thirteen?"
+    assert recogniser.align(said[0].audio, text).words.words == (
+        *("Is", "there", "a", "direct", "flight", "at", "six", "thirteen?"),
+    )
+
+
+def test_digital_silence_only_moves_the_words(recogniser, tmp_path):
+    said = utterances("test")[::6]
+    for each in said:
+        soundfile.write(tmp_path / f"{each.id}.wav", np.pad(samples_of(each), RATE), RATE)
+    plain = list(recogniser.transcribe_all(each.audio for each in said))
+    padded = list(recogniser.transcribe_all(tmp_path / f"{each.id}.wav" for each in said))
+    assert wer([each.words for each in plain], [each.words for each in padded]) < 10
+    shifts = [b.times[0][1] - a.times[0][1] for a, b in zip(plain, padded, strict=True)]
+    assert np.median(shifts) == pytest.approx(1)
+
+
+def test_export_replaces_only_a_recogniser(recogniser, tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    for path in tmp_path, tmp_path / "notes":
+        with pytest.raises(hearwood.InputError, match=path.name):
+            recogniser.export(path)
+    assert (tmp_path / "notes").read_text() == "mine"
+    recogniser.export(tmp_path / "model")
+    recogniser.export(tmp_path / "model")
+
+
 def test_a_corpus_aligns_to_textgrids(finished, tmp_path):
     corpus, space = finished[1] / "etc/dev.fileids", ("--workspace", finished[1])
     done = command("align", "travel", corpus, "-o", tmp_path, "--format", "textgrid", *space)
-    assert done.returncode == 0, done.stderr
-    for each in utterances("dev")[::8]:
+    listed = [each for each in utterances("dev")[::8] if each.id in done.stderr]
+    assert (done.returncode, len(listed) <= 2) == (bool(listed), True), done.stderr
+    for each in set(utterances("dev")[::8]) - set(listed):
         words, _ = (tmp_path / f"{each.id}.TextGrid").read_text().split('name = "phones"')
         assert tuple(re.findall(r'text = "(.+)"', words)) == each.words
         times = [float(time) for time in re.findall(r"xm.. = (.+)", words)[4:]]

@@ -26,7 +26,8 @@ class Features:
     """A view of speech through a (SPLICED, dimensions) projection.
 
     `transforms`, if given, holds a (dimensions + 1, dimensions) affine map for each speaker, which
-    follows the projection. With `cache`, shards stay in memory up to a fixed budget.
+    follows the projection. With `cache`, shards stay in memory up to a fixed budget, unless
+    that would hold too little of the speech to matter.
     """
 
     def __init__(
@@ -40,7 +41,8 @@ class Features:
         self.dimensions: int = projection.shape[1]
         self._cache: dict[Shard, Floats] = {}
         sizes = np.cumsum([shard.frames * self.dimensions * 4 for shard in speech.shards])
-        self._cacheable = set(speech.shards[: np.searchsorted(sizes, _CACHE_BYTES * cache)])
+        room = _CACHE_BYTES * (cache and sizes.max(initial=0) < 2 * _CACHE_BYTES)
+        self._cacheable = set(speech.shards[: np.searchsorted(sizes, room)])
 
     def read(self, shard: Shard) -> Floats:
         """Return a shard's (frames, dimensions) features."""

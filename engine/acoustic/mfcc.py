@@ -16,6 +16,8 @@ _LOWEST_HZ = 20
 _PRE_EMPHASIS = 0.97
 # About the power of 16-bit rounding noise, so that digital silence is no outlier.
 _POWER_FLOOR = 1e-8
+# A frame whose loudness is below this holds nothing but zeros, or a codec's echo of them.
+DIGITAL_SILENCE = np.sqrt(BANDS) * np.log(_POWER_FLOOR) + 3
 _FRAMES_AT_ONCE = 256
 
 

@@ -62,6 +62,23 @@ class Mixtures:
             _transpose(by_state, scores[start : start + FRAMES_AT_ONCE])
         return scores
 
+    def score_each(self, features: Floats, states: Ints) -> Floats:
+        """Return the log-likelihood of each of (frames, dimensions) features in its own state."""
+        if features.shape != (len(states), self.means.shape[1]):
+            raise ValueError("each frame needs one state")
+        scores, squared = np.empty(len(states), "f4"), np.empty(2 * features.shape[1], "f4")
+        _score_each(self.scorer, features, states, squared, np.empty_like(self.weights), scores)
+        return scores
+
+
+@vector_kernel
+def _score_each(
+    scorer: Scorer, features: Floats, states: Ints, squared: Floats, spare: Floats, scores: Floats
+) -> None:
+    for frame in range(len(states)):
+        square(features[frame], squared)
+        scores[frame] = score_frame(scorer, states[frame], squared, spare)
+
 
 @kernel
 def _score_states(scorer: Scorer, squared: Floats, products: Floats, scores: Floats) -> None:

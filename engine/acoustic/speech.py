@@ -20,6 +20,7 @@ _VERSION = 1
 # Shards depend on the data alone, so that any number of jobs adds up the same partial sums.
 _SHARDS_WANTED = 16
 _SHARD_SECONDS = (60, 500)
+_STORED_SECONDS = 240
 
 
 @dataclass(frozen=True)
@@ -114,16 +115,28 @@ def extract(
     """Compute the cepstra that the workspace lacks. Each speaker's utterances stand together."""
     speakers = np.unique([each.speaker for each in utterances], return_inverse=True)[1]
 
-    def load(places: Longs) -> Cepstra:
-        mine = [utterances[place] for place in places]
+    # Cepstra are stored by speaker, so that they are found again however the speakers are split.
+    seconds = np.array([each.seconds for each in utterances])
+    before = np.cumsum(seconds) - seconds
+    stretch = (before - before[np.searchsorted(speakers, speakers)] + 1e-4) // _STORED_SECONDS
+    starts = np.flatnonzero(np.diff(speakers, prepend=-1) | (np.diff(stretch, prepend=0) != 0))
+
+    def stored_from(start: int, end: int) -> list[Floats]:
+        mine = utterances[start:end]
 
         def compute() -> Cepstra:
             return Cepstra.of([mfcc(read_utterance(each, rate), rate) for each in mine])
 
         key = fingerprint(_VERSION, rate, [each.digest for each in mine])
-        return stored(artefacts, Cepstra, key, compute)
+        return stored(artefacts, Cepstra, key, compute).split()
 
-    speech = shard_speech(speakers, [each.seconds for each in utterances], load, workers)
+    def load(places: Longs) -> Cepstra:
+        edges = [*np.intersect1d(starts, places).tolist(), places[-1] + 1]
+        return Cepstra.of([part for span in pairwise(edges) for part in stored_from(*span)])
+
+    # With all of a file's length on its first utterance, no shard ends inside it.
+    lengths = np.bincount(starts, np.add.reduceat(seconds, starts), len(seconds))
+    speech = shard_speech(speakers, lengths.tolist(), load, workers)
     key = fingerprint(_VERSION, rate, [each.digest for each in utterances], speakers)
     return replace(speech, key=key)
 

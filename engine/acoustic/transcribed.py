@@ -31,7 +31,7 @@ class Transcripts:
         self.dictionary = dictionary
         ids = dictionary.word_ids
         self.words = [
-            None if words is None or set(words) - ids.keys() else [ids[word] for word in words]
+            [ids[w] for w in words] if words is not None and all(w in ids for w in words) else None
             for words in sentences
         ]
         self._graphs: dict[int, Records] = {}

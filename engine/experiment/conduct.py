@@ -52,6 +52,8 @@ def conduct(
         record.log(
             f"Training words that the lexicon lacks: {len(guessed):,}, such as {guessed[0]}."
         )
+    if lost := prepared.vocabulary.unspeakable:
+        record.log(f"Words left out for lack of a pronunciation: {len(lost):,}, such as {lost[0]}.")
     if prepared.forest:
         record.log(f"The forest gets {prepared.forest.share:.0%} of the language model's weight.")
     if aside := prepared.set_aside():
@@ -137,6 +139,8 @@ def _round_in_brief(row: dict[str, Any]) -> str:
         "Round {round}: {states:,} states and {gaussians:,} Gaussians from {utterances:,} "
         "utterances. LM weight {lm_weight:g}, word penalty {word_penalty:g}."
     )
+    if row["details"]["unheard"]:
+        text += " Dev and test utterances that were silent or not decoded: {unheard:,}."
     if "c" in row["details"]:
         text += " Pseudo-loss {pseudo_loss:.2f}, c = {c:.2f}."
     return text.format(round=row["round"], **row["details"])

@@ -90,6 +90,7 @@ class Pipeline:
             details = asdict(self._weights) | {
                 "states": member.model.mixtures.states,
                 "gaussians": len(member.model.mixtures.weights),
+                "unheard": sum(not each.nbest for each in (*dev, *test)),
                 "utterances": int(np.count_nonzero(emphasis.training)),
             }
             if self._ensemble.rounds > 1:

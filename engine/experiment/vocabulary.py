@@ -62,6 +62,7 @@ class Vocabulary:
         words = dict.fromkeys([*self._trained, *model.words])
         spoken = [word for word in words if word in model.word_ids and not is_filler(word)]
         self.dictionary = self._numbered(spoken, self.training.phones)
+        self.unspeakable = [word for word in spoken if word not in self.dictionary.word_ids]
         if counts.keys().isdisjoint(self.dictionary.words):
             raise InputError(
                 f"language_model: {self._settings.arpa or self._settings.text[0]} has none of "
@@ -82,7 +83,8 @@ class Vocabulary:
         A model that knows the transcripts by heart would hide the errors that a method feeds on.
         """
         places = np.arange(len(sentences))
-        if self._inputs.language_digests or self._inputs.experiment.ensemble.literal:
+        ensemble = self._inputs.experiment.ensemble
+        if self._inputs.language_digests or (ensemble.literal and ensemble.method != "best"):
             return [(places, self.language)]
         parts = []
         for part in np.array_split(places, min(_FOLDS, len(places))):

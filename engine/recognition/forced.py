@@ -1,6 +1,5 @@
 """Finding when each word and phone of a known transcript is spoken."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -20,17 +19,20 @@ from hearwood.engine.arrays import offsets_of
 from hearwood.engine.corpus.audio import AUDIO_SUFFIXES
 from hearwood.engine.corpus.layouts import read_corpus
 from hearwood.engine.corpus.marks import is_filler
+from hearwood.engine.corpus.punctuation import unpunctuated
 from hearwood.engine.errors import InputError
 from hearwood.engine.hypotheses import Hypothesis, Words
 from hearwood.engine.progress import Progress
 from hearwood.engine.pronunciation.pronouncer import Pronouncer
+from hearwood.engine.recognition.fit import Fit
 from hearwood.engine.recognition.recogniser import Recogniser
 from hearwood.engine.recognition.recordings import (
     Excerpt,
+    Sound,
     as_one_utterance,
     check_recording,
     name_of,
-    read_cepstra,
+    read_sound,
 )
 from hearwood.engine.textfiles import fold, read_text
 from hearwood.engine.workers import Workers
@@ -57,40 +59,53 @@ class Aligner:
         self._pronouncer = Pronouncer(
             recogniser.lexicon.as_lexicon() if recogniser.lexicon else None
         )
-        self._known = recogniser.lexicon.word_ids if recogniser.lexicon else {}
+        self._known = (recogniser.lexicon or recogniser.dictionary).word_ids
 
-    def align(self, excerpt: Excerpt, written: Sequence[str]) -> TimedTranscript:
+    def align(self, excerpt: Excerpt, text: Sequence[str]) -> TimedTranscript:
         """Align one speaker's recording. Tags and bare punctuation are passed over."""
         recogniser, audio = self._recogniser, excerpt.path
         if not excerpt.span:
             check_recording(audio, MOST_HOURS)
-        written = [word for word in written if not is_filler(word) and _unpunctuated(word)]
-        folded = [fold(w) if fold(w) in self._known else fold(_unpunctuated(w)) for w in written]
+        written = [word for token in text for word in self._as_written(token)]
+        folded = [fold(word) for _, word in written]
         sounds = self._pronouncer.pronounce(list(dict.fromkeys(folded)))
         dictionary = number_words(sounds, recogniser.dictionary.phones)
-        for word, key in zip(written, folded, strict=True):
-            if key not in dictionary.word_ids:
+        for word in folded:
+            if word not in dictionary.word_ids or (word not in self._known and _has_digits(word)):
                 raise InputError(
                     f"{audio}: the recogniser cannot pronounce {word!r}; write it out in the "
                     "letters that it was trained on"
                 )
         graph = transcript_graph([dictionary.word_ids[word] for word in folded], dictionary)
-        cepstra = read_cepstra(excerpt, recogniser.rate)
-        workers = Workers(None, 1, Progress())
-        speech = as_one_utterance(cepstra, workers)
+        sound, workers = read_sound(excerpt, recogniser.rate), Workers(None, 1, Progress())
+        speech = as_one_utterance(sound.cepstra, workers)
         features = Features(speech, recogniser.projection)
 
-        def aligned_by(model: AcousticModel) -> Alignment:
-            found = align(model, graph, features.read(speech.shards[0]), _BEAMS)
+        def aligned_by(model: AcousticModel) -> tuple[Alignment, Fit]:
+            frames = features.read(speech.shards[0])
+            fit = Fit(model, frames)
+            found = align(model, graph, frames, _BEAMS, fit.anything)
             if not found or (written and speech.silent[0]):
                 raise InputError(f"{audio}: the recording does not fit its transcript")
-            return found
+            return found, fit
 
         if adapter := recogniser.adapter:
-            contexts, weights = [aligned_by(adapter.unadapted).contexts], np.ones(1, np.float32)
+            contexts, weights = [aligned_by(adapter.unadapted)[0].contexts], np.ones(1, np.float32)
             data = Aligned(features, Transcripts([folded], dictionary), contexts, weights, workers)
             features = adapt(adapter.target, adapt(adapter.target, data)).features
-        return _timed(aligned_by(recogniser.members[0].model), written, dictionary)
+        found, fit = aligned_by(recogniser.members[0].model)
+        if (astray := fit.first_misfit(found)) is not None:
+            minutes, seconds = divmod(sound.numbers[astray] // FRAMES_PER_SECOND, 60)
+            raise InputError(
+                f"{audio}: the recording does not fit its transcript, from about "
+                f"{minutes}:{seconds:02} on"
+            )
+        return _timed(found, [shown for shown, _ in written], dictionary, sound)
+
+    def _as_written(self, token: str) -> list[tuple[str, str]]:
+        """Return a token's words, each as it is shown and bare. One alone keeps its marks."""
+        words = [word for word in unpunctuated(token, self._known) if not is_filler(word)]
+        return [(token if len(words) == 1 else word, word) for word in words]
 
 
 def transcribed_recordings(
@@ -104,11 +119,13 @@ def transcribed_recordings(
     return {u.id: (Excerpt(u.audio, u.span, u.channel), u.words) for u in read_corpus(source)}
 
 
-def _unpunctuated(word: str) -> str:
-    return word.strip("".join(c for c in word if unicodedata.category(c).startswith("P")))
+def _has_digits(word: str) -> bool:
+    return any(map(str.isdigit, word))
 
 
-def _timed(found: Alignment, written: Sequence[str], dictionary: Dictionary) -> TimedTranscript:
+def _timed(
+    found: Alignment, written: Sequence[str], dictionary: Dictionary, sound: Sound
+) -> TimedTranscript:
     edges = offsets_of(found.durations.sum(axis=1)) / FRAMES_PER_SECOND
     phones = np.unravel_index(found.phones["context"], context_shape(len(dictionary.phones)))[0]
     opening = np.flatnonzero(found.phones["pron"] >= 0)
@@ -116,10 +133,10 @@ def _timed(found: Alignment, written: Sequence[str], dictionary: Dictionary) -> 
     words = [span for span, i in zip(word_spans, opening, strict=True) if phones[i] != PAUSE]
     spoken = np.flatnonzero(phones != PAUSE)
     return TimedTranscript(
-        Hypothesis(tuple(written), tuple(words)),
+        Hypothesis(tuple(written), sound.times(words)),
         Hypothesis(
             tuple(dictionary.phones[phone] for phone in phones[spoken]),
-            tuple(zip(edges[spoken].tolist(), edges[spoken + 1].tolist(), strict=True)),
+            sound.times(list(zip(edges[spoken], edges[spoken + 1], strict=True))),
         ),
-        float(edges[-1]),
+        sound.seconds,
     )

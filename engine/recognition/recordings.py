@@ -1,5 +1,6 @@
 """Recordings of any length as utterances: cut at their pauses, and grouped by voice."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -7,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from hearwood.engine.acoustic.loudness import talking
-from hearwood.engine.acoustic.mfcc import CEPSTRA, FRAMES_PER_SECOND, stream_mfcc
+from hearwood.engine.acoustic.mfcc import CEPSTRA, DIGITAL_SILENCE, FRAMES_PER_SECOND, stream_mfcc
 from hearwood.engine.acoustic.speech import Cepstra, Speech, shard_speech
 from hearwood.engine.acoustic.voices import group_by_voice, timbre_of
 from hearwood.engine.arrays import Floats, Longs
@@ -23,6 +24,7 @@ MOST_HOURS = 24
 _WHOLE = 3000
 _SHORTEST, _LONGEST = 400, 1600
 _PAUSE = 30
+_DEAD = 9
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,32 @@ class Excerpt(NamedTuple):
     channel: int | None = None
 
 
-def read_cepstra(excerpt: Excerpt, rate: int) -> Floats:
-    """Return an excerpt's (frames, CEPSTRA), without ever holding all its samples."""
+@dataclass(frozen=True)
+class Sound:
+    """An excerpt's (frames, CEPSTRA) cepstra, each one's number in it, and its whole length."""
+
+    cepstra: Floats
+    numbers: Longs
+    seconds: float
+
+    def times(self, spans: Sequence[tuple[float, float]]) -> tuple[tuple[float, float], ...]:
+        """Turn spans of seconds within `cepstra` into spans of the excerpt."""
+        starts, ends = np.rint(np.reshape(spans, (-1, 2)) * FRAMES_PER_SECOND).astype(int).T
+        edges = self.numbers.take([starts, np.maximum(starts, ends - 1)], mode="clip") + np.c_[0:2]
+        return tuple(zip(*(edges / FRAMES_PER_SECOND).tolist(), strict=True))
+
+
+def read_sound(excerpt: Excerpt, rate: int) -> Sound:
+    """Read an excerpt without ever holding all its samples.
+
+    Stretches of digital silence are left out: a model of real pauses would hear words in them.
+    """
     blocks = stream_audio(excerpt.path, rate, excerpt.span, excerpt.channel)
-    return np.concatenate([np.empty((0, CEPSTRA), "f4"), *stream_mfcc(blocks, rate)])
+    cepstra = np.concatenate([np.empty((0, CEPSTRA), "f4"), *stream_mfcc(blocks, rate)])
+    dead = minimum_filter1d(cepstra[:, 0] < DIGITAL_SILENCE, _DEAD) if len(cepstra) else []
+    # The windows on either side hold some of the silence too.
+    numbers = np.flatnonzero(np.logical_not(maximum_filter1d(dead, _DEAD + 4)))
+    return Sound(cepstra[numbers], numbers, len(cepstra) / FRAMES_PER_SECOND)
 
 
 def check_recording(path: Path, most_hours: int = MOST_HOURS) -> float:
@@ -58,7 +82,7 @@ def check_recording(path: Path, most_hours: int = MOST_HOURS) -> float:
 
 def name_of(audio: Path) -> str:
     """Return a recording's id: its file's stem, as one word."""
-    return "_".join(audio.stem.split())
+    return "_".join(os.fsencode(audio.stem).decode(errors="replace").split())
 
 
 def as_one_utterance(cepstra: Floats, workers: Workers) -> Speech:

@@ -1,5 +1,6 @@
 """Turning recordings into words with a whole ensemble."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
@@ -12,6 +13,7 @@ from hearwood.engine.acoustic.mfcc import FRAMES_PER_SECOND
 from hearwood.engine.acoustic.speech import Shard, Speech
 from hearwood.engine.combination.rover import rover
 from hearwood.engine.combination.voting import vote
+from hearwood.engine.corpus.audio import measure_audio
 from hearwood.engine.decoding.decoder import Decoder
 from hearwood.engine.decoding.lattice import Lattice
 from hearwood.engine.decoding.lexical_tree import build_lexical_tree
@@ -23,13 +25,15 @@ from hearwood.engine.recognition.first_pass import FirstPass
 from hearwood.engine.recognition.recogniser import Recogniser
 from hearwood.engine.recognition.recordings import (
     Excerpt,
+    Sound,
     as_utterances,
     check_recording,
-    read_cepstra,
+    read_sound,
 )
 from hearwood.engine.workers import Workers
 
 _BATCH_SECONDS = 7200
+_log = logging.getLogger(__name__)
 
 
 class Transcriber:
@@ -62,7 +66,12 @@ class Transcriber:
 
         Recordings are taken a batch at a time, within which those of one voice adapt together.
         """
-        seconds = np.array([check_recording(path) for path in audio])
+        seconds, rate = np.array([check_recording(path) for path in audio]), self._recogniser.rate
+        if narrow := [path for path in audio if measure_audio(path)[1] < rate]:
+            _log.warning(
+                f"Recordings sampled below the recogniser's {rate:,} Hz: {len(narrow):,}, such as "
+                f"{narrow[0]}. Expect many more errors than from one trained on such speech."
+            )
         batch_of = (np.cumsum(seconds) - seconds) // _BATCH_SECONDS
         for number in np.unique(batch_of):
             mine = np.flatnonzero(batch_of == number).tolist()
@@ -73,11 +82,11 @@ class Transcriber:
     def _batch(self, audio: Sequence[Path], workers: Workers) -> list[Hypothesis]:
         recogniser, stage = self._recogniser, workers.progress.stage
         with stage("Reading", 0.05):
-            cepstra = list(
-                workers.map(lambda path: read_cepstra(Excerpt(path), recogniser.rate), audio)
+            sounds = list(
+                workers.map(lambda path: read_sound(Excerpt(path), recogniser.rate), audio)
             )
         with stage("Reading", 0.01):
-            pieces = as_utterances(cepstra, workers)
+            pieces = as_utterances([sound.cepstra for sound in sounds], workers)
         features = self._features(recogniser, pieces.speech, workers)
         other = self._acoustics
         rival = other and (other.members[0].model, self._features(other, pieces.speech, workers))
@@ -99,9 +108,10 @@ class Transcriber:
             members = workers.progress.steps(range(len(self._decoders)))
             heard = self._combined(list(map(hear, members)))
         order = np.lexsort((pieces.starts, pieces.owners))
+        groups = np.split(order, np.cumsum(np.bincount(pieces.owners))[:-1])
         return [
-            _joined([heard[i] for i in mine], pieces.starts[mine].tolist())
-            for mine in np.split(order, np.cumsum(np.bincount(pieces.owners))[:-1])
+            _joined([heard[i] for i in mine], pieces.starts[mine].tolist(), sound)
+            for mine, sound in zip(groups, sounds, strict=True)
         ]
 
     def _features(self, listener: Recogniser, speech: Speech, workers: Workers) -> Features:
@@ -139,17 +149,22 @@ class Transcriber:
         return winners
 
 
-def _joined(parts: Sequence[Hypothesis], starts: Sequence[int]) -> Hypothesis:
-    if len(parts) == 1 and not starts[0]:
-        return parts[0]
-    offsets = [start / FRAMES_PER_SECOND for start in starts]
-    times = (
-        (round(offset + start, 3), round(offset + end, 3))
-        for part, offset in zip(parts, offsets, strict=True)
-        for start, end in part.times or ()
-    )
+def _joined(parts: Sequence[Hypothesis], starts: Sequence[int], sound: Sound) -> Hypothesis:
+    spans = [
+        (start / FRAMES_PER_SECOND + begins, start / FRAMES_PER_SECOND + ends)
+        for part, start in zip(parts, starts, strict=True)
+        for begins, ends in part.times or ()
+    ]
     return Hypothesis(
         tuple(word for part in parts for word in part.words),
-        tuple(times),
+        sound.times(_in_turn(spans)),
         tuple(confidence for part in parts for confidence in part.confidences or ()),
+        parts[0].nbest if len(parts) == 1 else (),
     )
+
+
+def _in_turn(spans: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Part words that overlap, as those of different members may, and leave each a frame."""
+    least = (np.arange(2 * len(spans)) + 1) // 2 / FRAMES_PER_SECOND
+    edges = (np.sort(np.ravel(spans) - least) + least).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
