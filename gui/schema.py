@@ -23,6 +23,8 @@ ADVANCED = {
 # Paths are of files, except these.
 MAY_BE_FOLDERS = {"corpus.train", "corpus.test", "corpus.dev", "reference", "outputs"}
 FOLDERS = {"audio", "combination.dev", "rescoring.dev"}
+# Only a run made from other runs can do without these.
+_USUALLY_REQUIRED = {"reference"}
 
 
 class Kind(Enum):
@@ -121,7 +123,7 @@ def _sections(key: str, table: dict[str, Any], definitions: dict[str, Any]) -> I
                 help=node.get("description", ""),
                 kind=_kind(node),
                 default=node.get("default"),
-                required=name in table.get("required", ()),
+                required=name in table.get("required", ()) or dotted in _USUALLY_REQUIRED,
                 nullable=node.get("nullable", False),
                 choices=tuple(node.get("enum", [node["const"]] if "const" in node else [])),
                 limits=_limits(node),

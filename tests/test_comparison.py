@@ -5,10 +5,13 @@ import io
 import shutil
 import subprocess
 from html.parser import HTMLParser
+from pathlib import Path
 from xml.etree import ElementTree
 
 import made_up
+import numpy as np
 import pytest
+import travel
 from compared import (
     ODD_HEARD,
     ODD_NAME,
@@ -92,6 +95,41 @@ def test_seeds_make_a_band_and_one_that_lags_stands_alone(workspace):
     }
     left, right = figure_of(study(workspace, *runs), View(apart=True)).panels
     assert left.extent == right.extent == (5, 30)
+
+
+def test_runs_on_a_mended_lexicon_are_no_seeds_of_the_old_ones(workspace, tmp_path):
+    settings = travel.small_experiment(tmp_path, ensemble={"rounds": 1})
+    lexicon = Path(shutil.copy(settings["corpus"]["lexicon"], tmp_path / "own.dic"))
+    settings["corpus"]["lexicon"] = str(lexicon)
+    before = hearwood.run(settings | {"name": "before"}, workspace.folder)
+    with lexicon.open("a") as file:
+        print("zzz", lexicon.read_text().split()[1], file=file)
+    after = hearwood.run(settings | {"name": "after"}, workspace.folder)
+    both = study(workspace, before, after)
+    assert [group.label for group in both.arenas[0].groups] == ["before", "after"]
+    assert both.notes == ["The files that before and after name changed between them."]
+
+
+def test_a_combination_beside_its_systems_lists_each_once(workspace):
+    said, heard = {"u": "a b c d"}, [{"u": "x b c d"}, {"u": "a x x d"}, {"u": "a b c x"}]
+    runs = [imported(workspace, f"s{n}", said, each) for n, each in enumerate(heard)]
+    runs.append(imported(workspace, "all", said, *heard))
+    found, expected = tables(workspace, *runs), [["s0", 25], ["s1", 50], ["s2", 25], ["all", 0]]
+    assert [row[:2] for row in rows(found["Results"])] == expected
+    assert len(found["Significance"]) == 6
+    figure = figure_of(study(workspace, *runs), View())
+    assert [[each.label, each.points[0].mean] for each in figure.panels[0].series] == expected
+    assert ">all</text>" in draw(figure, 640, 420, Inks()).svg()
+    assert len(tables(workspace, runs[-1])["Results"]) == 4
+
+
+def test_the_learning_curve_is_drawn_on_a_logarithmic_axis(workspace, tmp_path):
+    run = hearwood.run(made_up.language_settings(tmp_path, trees=1), workspace.folder)
+    figure, sizes = figure_of(study(workspace, run), View(by_size=True)), run.figures["sizes"]
+    for series, key in zip(figure.panels[0].series, ("perplexity", "kneser_ney"), strict=True):
+        assert [p[:2] for p in series.points] == [(each["words"], each[key]) for each in sizes]
+    places = [x for x, _, _ in draw(figure, 640, 420, Inks()).marks[:5]]
+    assert np.corrcoef(places, np.log([each["words"] for each in sizes]))[0, 1] > 0.9999
 
 
 def test_only_the_settings_that_differ_are_listed(workspace):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -12,14 +13,20 @@ from hearwood.engine.experiment.report import COMBINATIONS
 from hearwood.storage.runs import Kind
 
 ALL = "all"
+WORDS = "Words of training text"  # the one axis that is logarithmic
+_MODELS = {"perplexity": "Forest", "kneser_ney": "Kneser-Ney"}
 
 
 class View(NamedTuple):
-    """Which curves are drawn. With `apart`, each run has a panel of its own."""
+    """Which curves are drawn. With `apart`, each run has a panel of its own.
+
+    With `by_size`, perplexity goes by the size of the training text instead of by trees.
+    """
 
     split: str = "test"
     combination: str = ALL
     apart: bool = False
+    by_size: bool = False
 
 
 class Point(NamedTuple):
@@ -60,8 +67,8 @@ class Figure:
     note: str
 
     def sheet(self) -> Sheet:
-        heads = [("Panel", TEXT), ("Measure", TEXT), ("Line", TEXT), ("Round or trees", COUNT)]
-        heads += [("Mean", RATE), ("Least", RATE), ("Most", RATE)]
+        heads = [("Panel", TEXT), ("Measure", TEXT), ("Line", TEXT)]
+        heads += [("Round, trees or words", COUNT), ("Mean", RATE), ("Least", RATE), ("Most", RATE)]
         rows = [
             (panel.title, panel.y_title, series.label, *point)
             for panel in self.panels
@@ -98,6 +105,17 @@ def perplexities(group: Group, model: str = "") -> list[Point]:
     return over_seeds(group, "trees", lambda r: r.get(f"{model}test") or r.get(f"{model}heldout"))
 
 
+def learning_curve(group: Group, model: str) -> list[Point]:
+    """Return the "perplexity" of the forest, or that of "kneser_ney", by words of text."""
+    rows = (row for each in group.entries for row in each.run.figures.get("sizes", ()))
+    shares: dict[float, list[Mapping[str, Any]]] = {}
+    for row in filter(itemgetter(model), rows):
+        shares.setdefault(row["share"], []).append(row)
+    whole = (own for own in shares.values() if len(own) == len(group.entries))
+    found = ((own[0]["words"], [row[model] for row in own]) for own in whole)
+    return [Point(words, fmean(v), min(v), max(v)) for words, v in found]
+
+
 def error_rate(outputs: Outputs, title: str) -> float:
     own = outputs.aligned(title)
     return 100 * int(own.errors.sum()) / max(1, int(own.words.sum()))
@@ -123,39 +141,42 @@ def _on_like_data(
 
 def _panels(title: str, groups: Sequence[Group], view: View) -> list[Panel]:
     apart = view.apart or len(groups) == 1
-    lines = [list(_lines(group, view)) for group in groups]
+    lines = [list(_lines(group, view, apart)) for group in groups]
     values = [value for own in lines for each in own for p in each.points for value in p[2:]]
     if not values:
         return []
-    axes, extent = _axes(groups[0]), (min(values), max(values))
+    axes, extent = _axes(groups[0], view), (min(values), max(values))
     if apart:
         return [
             Panel(f"{group.label} · {title}", *axes, own, extent)
             for group, own in zip(groups, lines, strict=True)
             if own
         ]
-    series, colour = [], 0
-    for group, own in zip(groups, lines, strict=True):
-        imported = group.run.kind is Kind.IMPORTED
-        for number, each in enumerate(own):
-            label = group.label if imported and len(own) == 1 else f"{group.label}: {each.label}"
-            series.append(replace(each, label=label, colour=colour + number * imported))
-        colour += len(own) if imported else 1
+    series = []
+    for colour, (group, own) in enumerate(zip(groups, lines, strict=True)):
+        for each in own:
+            kind = f": {each.label}" * (group.run.kind is not Kind.IMPORTED)
+            series.append(replace(each, label=group.label + kind, colour=colour))
     return [Panel(title, *axes, series, extent)]
 
 
-def _axes(group: Group) -> tuple[str, str]:
+def _axes(group: Group, view: View) -> tuple[str, str]:
     if group.run.kind is Kind.LANGUAGE:
-        return "Trees", "Perplexity"
+        return WORDS if view.by_size else "Trees", "Perplexity"
     in_characters = any(s.outputs.characters for s in group.entries[0].systems.values())
     return "Round", "CER (%)" if in_characters else "WER (%)"
 
 
-def _lines(group: Group, view: View) -> Iterator[Series]:
+def _lines(group: Group, view: View, apart: bool) -> Iterator[Series]:
     if group.run.kind is Kind.IMPORTED:
-        for number, (title, system) in enumerate(group.entries[0].systems.items()):
-            rate = error_rate(system.outputs, title)
+        entry = group.entries[0]
+        for number, title in enumerate(entry.systems if apart else [entry.result]):
+            rate = error_rate(entry.systems[title].outputs, title)
             yield Series(title, [Point(None, rate, rate, rate)], number, 1)
+    elif group.run.kind is Kind.LANGUAGE and view.by_size:
+        for number, (key, title) in enumerate(_MODELS.items()):
+            if points := learning_curve(group, key):
+                yield Series(title, points, number, number)
     elif group.run.kind is Kind.LANGUAGE:
         if grown := [point for point in perplexities(group) if point.x]:
             yield Series("Forest", grown)

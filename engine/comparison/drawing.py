@@ -5,9 +5,10 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from hearwood.engine.comparison.curves import Figure, Panel, Point, Series
+from hearwood.engine.comparison.curves import WORDS, Figure, Panel, Point, Series
 from hearwood.engine.comparison.sheets import escaped
 
+_Scale = Callable[[float], float]
 _TYPE, _LINE = 13, 19  # pixels
 _LEFT, _RIGHT, _TOP, _BELOW = 58, 18, 32, 46
 _NARROWEST, _LOWEST, _MOST_MARKERS = 330, 190, 20
@@ -96,18 +97,19 @@ class _Canvas:
         turned = f'transform="translate({x + 15} {top + height / 2}) rotate(-90)"'
         self._text(0, 0, panel.y_title, inks.muted, "middle", turned)
         if steps:
-            along = _scale(min(steps), max(steps), left + 18, right - 18)
-            for tick in _ticks(min(steps), max(steps), (right - left) // 45, least=1):
-                self._text(along(tick), bottom + 18, f"{tick:g}", inks.muted, "middle")
+            along, ticks = _axis(steps, left + 18, right - 18, panel.x_title == WORDS)
+            for tick, name in ticks.items():
+                self._text(along(tick), bottom + 18, name, inks.muted, "middle")
             self._text((left + right) / 2, bottom + 36, panel.x_title, inks.muted, "middle")
             for each in reversed(panel.series):
                 places = [left, right] if each.level else [along(p.x or 0) for p in each.points]
                 self._curve(each, places, up)
         else:
-            self._bars(panel.series, left, right, up)
-        self._key(panel, left, bottom + _BELOW + 8, width, bars=not steps)
+            self._bars(panel.series, left, right, up, _names_fit(panel, width))
+        if not _names_fit(panel, width):
+            self._key(panel, left, bottom + _BELOW + 8, width, bars=not steps)
 
-    def _curve(self, series: Series, xs: Sequence[float], up: Callable[[float], float]) -> None:
+    def _curve(self, series: Series, xs: Sequence[float], up: _Scale) -> None:
         placed = list(zip(xs, list(series.points) * (1 + series.level), strict=True))
         if any(p.low < p.high for p in series.points):
             edge = [(x, p.low) for x, p in placed] + [(x, p.high) for x, p in reversed(placed)]
@@ -122,14 +124,15 @@ class _Canvas:
                 self._marker(series, x, up(point.mean))
 
     def _bars(
-        self, series: Sequence[Series], left: int, right: int, up: Callable[[float], float]
+        self, series: Sequence[Series], left: int, right: int, up: _Scale, named: bool
     ) -> None:
         room = (right - left) / len(series)
         for place, each in enumerate(series):
             x, point, thick = left + room * (place + 0.5), each.points[0], min(0.6 * room, 70)
             self._path(f"M{x:.1f} {up(0):.1f}V{up(point.mean):.1f}", self._colour(each), thick)
             self._text(x, up(point.mean) - 5, f"{point.mean:.2f}", self._inks.text, "middle")
-            self._text(x, up(0) + 18, str(place + 1), self._inks.muted, "middle")
+            name = each.label if named else str(place + 1)
+            self._text(x, up(0) + 18, name, self._inks.muted, "middle")
             self.marks.append((x, up(point.mean), _in_words(each, point)))
 
     def _key(self, panel: Panel, left: int, top: int, width: int, bars: bool) -> None:
@@ -165,10 +168,25 @@ class _Canvas:
         self.parts.append(f'<text {place} fill="{ink}" {more}>{words}</text>')
 
 
-def _scale(low: float, high: float, start: float, end: float) -> Callable[[float], float]:
+def _scale(low: float, high: float, start: float, end: float) -> _Scale:
     return lambda value: (
         start + (end - start) * ((value - low) / (high - low) if high > low else 0.5)
     )
+
+
+def _axis(
+    steps: Sequence[int], left: int, right: int, logarithmic: bool
+) -> tuple[_Scale, dict[float, str]]:
+    """Return where the steps lie, and the ticks with their names."""
+    low, high, most = min(steps), max(steps), (right - left) // 42
+    if not logarithmic:
+        ticks = _ticks(low, high, most, least=1)
+        return _scale(low, high, left, right), {tick: f"{tick:g}" for tick in ticks}
+    even = _scale(math.log(low), math.log(high), left, right)
+    round_ones = (size * 10**power for power in range(12) for size in (1, 2, 5))
+    inside = [tick for tick in round_ones if low <= tick <= high]
+    shown = inside if len(inside) > 1 else [low, high]
+    return lambda value: even(math.log(value)), {tick: f"{tick:,}" for tick in shown}
 
 
 def _ticks(low: float, high: float, most: int, least: float = 0) -> list[float]:
@@ -184,7 +202,15 @@ def _in_words(series: Series, point: Point) -> str:
     return f"{series.label}{where}: {point.mean:.2f}{band}"
 
 
+def _names_fit(panel: Panel, width: int) -> bool:
+    """Tell whether a panel is of bars that have room for their names, and so needs no key."""
+    room = (width - _LEFT - _RIGHT) / len(panel.series)
+    return all(each.level and _breadth(each.label) <= room for each in panel.series)
+
+
 def _key_layout(panel: Panel, width: int) -> tuple[int, int]:
+    if _names_fit(panel, width):
+        return 1, 0
     across = max(1, int((width - _LEFT) // _widest(panel)))
     return across, math.ceil(len(panel.series) / across)
 

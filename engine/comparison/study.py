@@ -73,6 +73,10 @@ class Arena:
     def systems(self) -> list[System]:
         return [s for group in self.groups for each in group.entries for s in each.systems.values()]
 
+    def is_alone(self, group: Group) -> bool:
+        """Tell whether a run has no rival here. Beside others, it stands for its result."""
+        return all(other is group or not other.entries[0].systems for other in self.groups)
+
 
 @dataclass(frozen=True)
 class Study:
@@ -98,7 +102,7 @@ def study_of(runs: Sequence[tuple[Run, Path]]) -> Study:
             f"apart, and no figure compares two of them.{alike * (len(set(ids)) < len(ids))}"
         )
     arenas = [
-        Arena(_title(own[0], number if len(fields) > 1 else 0), _over_seeds(own))
+        Arena(_title(own[0], number if len(fields) > 1 else 0), _over_seeds(own, notes))
         for number, own in enumerate(fields, 1)
     ]
     return Study(arenas, notes)
@@ -172,17 +176,25 @@ def _title(entry: Entry, number: int) -> str:
     return f"{name} {number}{size}" if number else f"{name}{size}"
 
 
-def _over_seeds(entries: Sequence[Entry]) -> list[Group]:
+def _over_seeds(entries: Sequence[Entry], notes: list[str]) -> list[Group]:
     alike: dict[str, list[Entry]] = {}
+    firsts: dict[str, Entry] = {}
     for each in entries:
         run = each.run
         settings = {key: v for key, v in run.settings.items() if key not in ("name", "seed")}
+        first = firsts.setdefault(fingerprint(run.kind, settings), each)
+        if _files(first) != _files(each):
+            notes.append(f"The files that {first.name} and {each.name} name changed between them.")
         # A run that lags behind its other seeds stands alone, or the mean would jump.
-        state = len(curve_of(run)), bool(each.systems), each.sets.get("data")
+        state = len(curve_of(run)), bool(each.systems), _files(each)
         key = fingerprint(run.kind, settings, state) if run.kind is not Kind.IMPORTED else run.id
         alike.setdefault(key, []).append(each)
     groups = [sorted(own, key=lambda e: e.run.settings.get("seed", 0)) for own in alike.values()]
     return list(map(Group, _distinct(map(_label, groups)), groups))
+
+
+def _files(entry: Entry) -> list[str | None]:
+    return [entry.sets.get(part) for part in ("data", "language")]
 
 
 def _label(entries: Sequence[Entry]) -> str:

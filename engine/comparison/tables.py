@@ -37,17 +37,16 @@ class Entrant(NamedTuple):
 
 
 def entrants_of(arena: Arena) -> list[Entrant]:
-    """Return each run's result; or all its combinations, if it is imported or stands alone."""
-    finished = [group for group in arena.groups if group.entries[0].systems]
+    """Return each run's result; or all its combinations, if it stands alone."""
     found = []
-    for group in finished:
-        titles = list(group.entries[0].systems)
-        if group.run.kind is Kind.ACOUSTIC and len(finished) > 1:
+    for group in (each for each in arena.groups if each.entries[0].systems):
+        titles, trained = list(group.entries[0].systems), group.run.kind is Kind.ACOUSTIC
+        if not arena.is_alone(group):
             results = [each.systems[each.result] for each in group.entries]
             won = f": {results[0].title}" * (len({each.title for each in results}) == 1)
-            found.append(Entrant(group.label + won * (len(titles) > 1), results))
+            found.append(Entrant(group.label + won * (trained and len(titles) > 1), results))
             continue
-        if group.run.kind is Kind.ACOUSTIC:
+        if trained:
             titles = [title for title in titles if title in (_ROUND_ONE, *COMBINATIONS.values())]
         for title in titles:
             own = [each.systems[title] for each in group.entries]

@@ -98,6 +98,7 @@ def _sets(inputs: Inputs, standings: Standings) -> dict[str, Any]:
     return {
         "test": asdict(Identity.of(said, (each.digest for each in inputs.test))),
         "data": fingerprint(data),
+        "language": fingerprint(inputs.lexicon, inputs.language_digests, inputs.forest_digests),
         **{split: fingerprint(sorted(standings.references[split])) for split in ("train", "dev")},
     }
 

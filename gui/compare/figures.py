@@ -131,6 +131,7 @@ class CurvesTab(QWidget):
         self._runs: overview.Chosen = ()
         self.split = Switch({split: split.capitalize() for split in SPLITS}, "test")
         self.layout_switch = Switch({"overlaid": "Overlaid", "apart": "Side by side"}, "overlaid")
+        self.axis = Switch({"trees": "Per tree", "size": "Learning curve"}, "trees")
         self.combination = Choice()
         self.combination.setAccessibleName("Which curves")
         self.combination.setMinimumWidth(160)
@@ -141,18 +142,19 @@ class CurvesTab(QWidget):
         self._frame.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._frame.setWidget(self.picture)
         self.picture.setAutoFillBackground(False)
-        controls = row(self.split, 12, self.combination, None, self.layout_switch)
+        controls = row(self.split, 12, self.combination, self.axis, None, self.layout_switch)
         self.setLayout(column(card(column(controls, self._frame, self.caption, spacing=4))))
 
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._redraw)
-        for each in (self.split.changed, self.layout_switch.changed, self._frame.changed):
-            each.connect(self._soon.start)
+        for each in (self.split, self.axis, self.layout_switch, self._frame):
+            each.changed.connect(self._soon.start)
         self.combination.currentIndexChanged.connect(lambda: self._soon.start())
 
     def view(self) -> View:
         apart = self.layout_switch.chosen() == "apart"
-        return View(self.split.chosen(), self.combination.currentData(), apart)
+        by_size = self.axis.chosen() == "size"
+        return View(self.split.chosen(), self.combination.currentData(), apart, by_size)
 
     def show_runs(self, runs: overview.Chosen) -> None:
         trained = sum(run.kind is Kind.ACOUSTIC for run, _ in runs)
@@ -161,7 +163,10 @@ class CurvesTab(QWidget):
             self.combination.setCurrentIndex(self.combination.findData("rover") * (trained > 1))
         if not trained:
             self.split.buttons["test"].setChecked(True)
+        if not (sized := any(len(run.figures.get("sizes", ())) > 1 for run, _ in runs)):
+            self.axis.buttons["trees"].setChecked(True)
         self._runs = runs
+        self.axis.setVisible(sized)
         self.split.setVisible(bool(trained))
         self.combination.setVisible(bool(trained))
         self.layout_switch.setVisible(len(runs) > 1)

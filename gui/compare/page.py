@@ -59,7 +59,7 @@ class ComparePage(QWidget):
         self._desk, self._tester = Desk(self, background), Desk(self, background)
 
         self._title, self._names = label("Compare", "title"), Line(role="muted")
-        self.pick_button = button("Choose runs…", self._pick)
+        self.pick_button = button("Choose runs…", self.pick)
         self.export_button = ExportButton(background, self._shown)
         self.notice, self.alert, self.news = Message("notice"), Message("alert"), Line(role="help")
         self.tabs, self.field, self.pair = Switch(_TABS, "curves"), Choice(), PairChoice()
@@ -97,7 +97,8 @@ class ComparePage(QWidget):
     @property
     def idle(self) -> bool:
         desks = self._desk, self._tester, self.export_button.desk
-        return all(desk.idle for desk in desks) and not self.curves.picture.painting.isActive()
+        timers = self.curves.picture.painting, self.tables.filling, self.settings.filling
+        return all(desk.idle for desk in desks) and not any(each.isActive() for each in timers)
 
     def compare(self, run_ids: Sequence[str]) -> None:
         """Show these runs. The first on each test set is its baseline."""
@@ -190,7 +191,7 @@ class ComparePage(QWidget):
         self.tabs.buttons["utterances"].click()
         self.utterances.search.setFocus(Qt.FocusReason.ShortcutFocusReason)
 
-    def _pick(self) -> None:
+    def pick(self) -> None:
         picker = RunPicker(self._monitor.snapshot.runs, self.run_ids, self)
         picker.accepted.connect(lambda: self.compare(picker.chosen))
         picker.open()

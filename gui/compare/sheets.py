@@ -1,9 +1,16 @@
 """The engine's sheets as tables, of any length."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    QTimer,
+    Signal,
+)
 from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QTableView, QWidget
 
@@ -176,16 +183,29 @@ class SheetStack(QScrollArea):
         self._layout = column(self._empty, None, spacing=12)
         self.setWidget(panel(self._layout))
         self.sheets: Sequence[Sheet] = ()
+        self._places: Iterator[int] = iter(())
+        # A sheet at a time, since all at once would stall the window.
+        self.filling = QTimer(self, interval=5)
+        self.filling.timeout.connect(self._fill_next)
 
     def show_sheets(self, sheets: Sequence[Sheet], otherwise: str) -> None:
         self.sheets = sheets
         self._empty.setText(otherwise)
         self._empty.setVisible(not sheets)
-        while len(self._cards) < len(sheets):
+        for each in self._cards[len(sheets) :]:
+            each.hide()
+        self._places = iter(range(len(sheets)))
+        self.filling.start()
+
+    def _fill_next(self) -> None:
+        if (place := next(self._places, None)) is None:
+            self.filling.stop()
+            return
+        if place == len(self._cards):
             self._cards.append(SheetCard(""))
             self._layout.insertWidget(len(self._cards), self._cards[-1])
-        for number, each in enumerate(self._cards):
-            if number < len(sheets) and each.view.sheet != sheets[number]:
-                each.show_sheet(sheets[number])
-                each.view.setFixedHeight(each.view.full_height())
-            each.setVisible(number < len(sheets))
+        card = self._cards[place]
+        if card.view.sheet != self.sheets[place]:
+            card.show_sheet(self.sheets[place])
+            card.view.setFixedHeight(card.view.full_height())
+        card.show()

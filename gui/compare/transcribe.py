@@ -171,9 +171,9 @@ class TranscribeDialog(QDialog):
     def _ask_where(self, wanted: Format) -> None:
         if self._chosen:
             alone = wanted.holds_one_recording or len(self.heard) == 1
-            usual = self._chosen.with_name(
-                f"{self._chosen.stem if alone else 'transcripts'}.{wanted}"
-            )
+            # The recording's own stem is where its true transcript lies.
+            stem = self._chosen.stem if alone else "transcripts"
+            usual = self._chosen.with_name(f"{stem}.heard.{wanted}")
             ask_where(self, _FORMATS[wanted], usual, partial(self.save, wanted))
 
     def _end(self) -> None:

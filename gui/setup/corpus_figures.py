@@ -37,7 +37,8 @@ class Histogram(QWidget):
             end, bottom = len(counts) * self._lengths.step, Qt.AlignmentFlag.AlignBottom
             painter.drawText(self.rect(), bottom | Qt.AlignmentFlag.AlignLeft, "0")
             painter.drawText(self.rect(), bottom | Qt.AlignmentFlag.AlignHCenter, f"{end / 2:g}")
-            painter.drawText(self.rect(), bottom | Qt.AlignmentFlag.AlignRight, f"{end:g} s")
+            last = f"{end:g}{'+' * (self._lengths.longest > end)} s"
+            painter.drawText(self.rect(), bottom | Qt.AlignmentFlag.AlignRight, last)
 
 
 def figures_card(report: Report) -> QWidget:
