@@ -19,12 +19,15 @@ from hearwood.engine.rescoring.lists import ListWeights, ScoredLists, Tuning
 
 Place = str | Path
 
+_SUSPECT_UNKNOWN = 0.2  # as with word pieces, or a model of another language
+
 
 def train_language_model(
     text: Place | Sequence[Place],
     output: Place,
     *,
     test: Place | None = None,
+    prose: bool = False,
     seed: int = 1,
     jobs: int | None = None,
     watch: Callable[[TreeReport], None] | None = None,
@@ -34,7 +37,8 @@ def train_language_model(
     """Train a forest, or pick one up where it stopped, or add trees to one.
 
     The settings are heldout, order, trees, plain, sample, vocabulary and memory. `watch` gets the
-    perplexities after each tree, and `report` the stage and the share done.
+    perplexities after each tree, and `report` the stage and the share done. With `prose`, all
+    texts lose their punctuation, as transcripts do.
     """
     from hearwood.engine.forest.training import train_forest
 
@@ -45,7 +49,14 @@ def train_language_model(
         raise InputError("\n".join(problems).replace("Value error, ", "")) from None
     tested, progress = Path(test) if test else None, Progress(report)
     return train_forest(
-        checked, Path(output), seed=seed, test=tested, jobs=jobs, progress=progress, watch=watch
+        checked,
+        Path(output),
+        seed=seed,
+        test=tested,
+        jobs=jobs,
+        progress=progress,
+        watch=watch,
+        prose=() if prose else None,
     )
 
 
@@ -58,9 +69,9 @@ def load_language_model(path: Place, memory: str | None = None) -> LanguageModel
     return load_model(Path(path), budget)
 
 
-def perplexity(model: LanguageModel | Place, text: Place) -> Perplexity:
-    """Measure a model on a text with a sentence on each line."""
-    return measure_perplexity(_loaded(model), Path(text))
+def perplexity(model: LanguageModel | Place, text: Place, prose: bool = False) -> Perplexity:
+    """Measure a model on a text with a sentence on each line. `prose` loses its punctuation."""
+    return measure_perplexity(_loaded(model), Path(text), prose)
 
 
 @dataclass(frozen=True)
@@ -71,6 +82,7 @@ class Rescored:
     changed: int
     weights: ListWeights
     tuning: Tuning | None
+    cautions: list[str]
 
 
 def rescore(model: LanguageModel | Place, nbest: Place, tune: Place | None = None) -> Rescored:
@@ -80,9 +92,15 @@ def rescore(model: LanguageModel | Place, nbest: Place, tune: Place | None = Non
     model = _loaded(model)
     tuning = ScoredLists(model, tuning_set[0]).tune(tuning_set[1]) if tuning_set else None
     weights = tuning.weights if tuning else ListWeights()
-    rescored = ScoredLists(model, lists).rescored(weights)
+    scored = ScoredLists(model, lists)
+    rescored = scored.rescored(weights)
     changed = sum(rescored[name].words != old.words for name, old in lists.items())
-    return Rescored(rescored, changed, weights, tuning)
+    cautions = [] if tuning else ["The weights are the usual ones; --tune would fit them."]
+    if scored.unknown_share > _SUSPECT_UNKNOWN:
+        cautions.append(f"The model lacks {scored.unknown_share:.0%} of the lists' words.")
+    if tuning_set and any(lists.get(name) == each for name, each in tuning_set[0].items()):
+        cautions.append("The weights were tuned on these very lists, which flatters their WER.")
+    return Rescored(rescored, changed, weights, tuning, cautions)
 
 
 def _loaded(model: LanguageModel | Place) -> LanguageModel:

@@ -176,9 +176,19 @@ def test_a_mistake_is_named_before_any_work(tmp_path, line, named):
     assert not (tmp_path / "space").exists()
 
 
+def test_a_language_models_text_loses_its_punctuation_as_transcripts_do(tmp_path):
+    rates = []
+    for name, shape in ("plain", "{}"), ("prose", "({}),"):
+        lines = (" ".join(map(shape.format, each.words)) for each in utterances("train"))
+        (tmp_path / name).write_text("\n".join(lines))
+        settings = small_experiment(tmp_path, language_model={"text": tmp_path / name})
+        rates.append(hearwood.run(settings, tmp_path).result["wer"])
+    assert rates[0] == rates[1]
+
+
 def test_a_forest_from_better_text_mends_errors_here_and_in_the_exported_file(tmp_path):
     sentences = [" ".join(each.words) for each in utterances("train")]
-    (tmp_path / "good.txt").write_text("\n".join(sentences))
+    (tmp_path / "good.txt").write_text("\n".join(f'"{s.replace(" ", ", ")}!"' for s in sentences))
     (tmp_path / "backwards.txt").write_text("\n".join(" ".join(s.split()[::-1]) for s in sentences))
     runs = {}
     for text in (None, "good", "backwards"):

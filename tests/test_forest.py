@@ -238,3 +238,23 @@ def test_mistakes_are_named_and_replace_nothing(train, tmp_path):
             train(name, **settings)
     assert {path.name for path in tmp_path.iterdir()} == {"notes.txt", "train.txt"}
     assert [bytes_of(size) for size in ("1.5G", "512 MiB", "64kb")] == [3 << 29, 1 << 29, 1 << 16]
+
+
+def test_held_out_sentences_that_were_counted_never_tune_the_weights(tmp_path, train):
+    new, old = sentences(1, 300), sentences(0, 1500)
+    test = write(tmp_path / "test.txt", sentences(2, 500))
+    with pytest.raises(InputError, match="100% of its longer sentences are in the training text"):
+        train(heldout=write(tmp_path / "held.txt", old[:300]), trees=4)
+    _, clean = train(heldout=write(tmp_path / "held.txt", new), trees=4, test=test)
+    _, mixed = train(heldout=write(tmp_path / "held.txt", new + old[:600]), trees=4, test=test)
+    assert clean.cautions == [] and "fitted on the others" in mixed.cautions[0]
+    assert mixed.last.test == pytest.approx(clean.last.test, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("text", "caution"),
+    [(sentences(0, 1500) * 3, "copies of itself"), (sentences(0, 100), "too few to tune")],
+)
+def test_texts_that_cannot_tune_a_forest_are_pointed_out(tmp_path, train, text, caution):
+    _, done = train(text=write(tmp_path / "text.txt", text), trees=1)
+    assert len(done.cautions) == 1 and caution in done.cautions[0]

@@ -10,9 +10,10 @@ from typer.testing import CliRunner
 import hearwood
 from hearwood.commands.language import commands
 from hearwood.engine.errors import InputError
-from hearwood.engine.formats.nbest import is_nbest, read_nbest
+from hearwood.engine.formats.nbest import as_json_lines, is_nbest, read_nbest
 from hearwood.engine.language import text as reading
 from hearwood.engine.language.kneser_ney import train_kneser_ney
+from hearwood.engine.rescoring.lists import ListWeights, ScoredLists
 
 TEXT = "the cat sat on the mat\nthe dog sat on the log\nthe cat saw a dog\nzürich is far\n"
 SENTENCES = [line.split() for line in TEXT.splitlines()]
@@ -20,6 +21,10 @@ LISTS = {
     "a-1": [("THE CAT SAT ON THE MAD", -1.0), ("THE CAT SAT ON THE MAT", -1.5)],
     "b": [("THE DOG SAT", -0.5), ("", -9.0)],
 }
+COSTS = "\n".join(json.dumps({"id": n // 9, "text": f"w{n}", "score": n}) for n in range(18))
+PROSE = (
+    "“The cat sat on the mat.”\nThe dog—sat, on the log!\nThe cat saw (a dog)?\n…\nZürich is far.\n"
+)
 
 
 def lm(*words):
@@ -129,6 +134,8 @@ def test_rescoring_mends_what_the_model_knows_better(tmp_path, text, layout):
         ("kaldi", "text", "a-1-1 x\na-1-1 y", "line 2: a-1-1 is listed twice"),
         ("json", "lists.jsonl", '\n{"id": "a", "text": "x"}', 'line 2: "acoustic" or "score"'),
         ("json", "lists.jsonl", "a x", "line 1: this is not JSON"),
+        ("json", "lists.jsonl", '{"id": "a", "nbest": []}\n' * 2, "line 2: a is listed twice"),
+        ("json", "lists.jsonl", COSTS, "if these are costs, change their sign"),
     ],
 )
 def test_bad_lists_are_named(tmp_path, layout, file, line, message):
@@ -136,3 +143,82 @@ def test_bad_lists_are_named(tmp_path, layout, file, line, message):
     (tmp_path / file).write_text(line)
     with pytest.raises(InputError, match=message):
         read_nbest(lists)
+
+
+def test_prose_gives_the_model_of_its_words_or_a_caution(tmp_path, text):
+    prose, model = tmp_path / "prose.txt", tmp_path / "model.lm"
+    prose.write_text(PROSE, "utf-8")
+    assert "--prose" in lm("train", prose, "-o", model, "--trees", 0)["cautions"][0]
+    assert lm("train", text, "-o", model, "--trees", 0)["cautions"] == []
+    expected = lm("perplexity", model, text)
+    assert lm("train", prose, "-o", model, "--trees", 0, "--prose")["cautions"] == []
+    assert lm("perplexity", model, text) == lm("perplexity", model, prose, "--prose") == expected
+
+
+def test_prose_keeps_marks_and_the_words_that_are_to_stay():
+    plain = reading.punctuation_remover({"mr."})
+    assert plain("<s> mr. <unk> isn't, [noise] dr.").split() == [
+        "<s>",
+        "mr.",
+        "<unk>",
+        "isn't",
+        "dr",
+    ]
+
+
+def json_lists(path, lists):
+    lines = (
+        json.dumps({"id": name, "nbest": [{"text": text, "score": score} for text, score in own]})
+        for name, own in lists.items()
+    )
+    path.write_text("\n".join(lines))
+    return path
+
+
+def test_punctuated_lists_are_scored_by_their_words_and_keep_their_posteriors(tmp_path):
+    model = train_kneser_ney(SENTENCES, 3)
+    plain = hearwood.rescore(model, json_lists(tmp_path / "plain.jsonl", LISTS))
+    lists = {name: [(f"{text}.", score) for text, score in own] for name, own in LISTS.items()}
+    done = hearwood.rescore(model, json_lists(tmp_path / "prose.jsonl", lists))
+    (tmp_path / "out.jsonl").write_text(as_json_lines(done.hypotheses))
+    for result in done.hypotheses, read_nbest(tmp_path / "out.jsonl"):
+        assert result["a-1"].words[-1] == "MAT."
+        assert result["a-1"].nbest[0].posterior == pytest.approx(
+            plain.hypotheses["a-1"].nbest[0].posterior
+        )
+
+
+def test_words_out_of_context_are_scored_by_the_unigrams(tmp_path):
+    model, lists = train_kneser_ney(SENTENCES, 3), {"a": [("the cat", 0), ("the mat", 0)]}
+    scored = ScoredLists(model, read_nbest(json_lists(tmp_path / "lists.jsonl", lists)))
+    first, second = scored.rescored(ListWeights(0, 0, 0, 0, 0, without_context=-1))["a"].nbest
+    # Each follows one kind of word, whereas "dog" follows two.
+    assert first.posterior == pytest.approx(second.posterior)
+    lists = {"a": [("the dog", 0), ("the mat", 0)]}
+    scored = ScoredLists(model, read_nbest(json_lists(tmp_path / "lists.jsonl", lists)))
+    assert scored.rescored(ListWeights(0, 0, 0, 0, 0, -1))["a"].words == ("the", "mat")
+
+
+def test_lists_that_do_not_suit_the_model_or_the_tuning_folder(tmp_path):
+    model, lists = train_kneser_ney([["other", "words"]], 2), write_lists(tmp_path / "a", "espnet")
+    assert "The model lacks 100% of the lists' words." in hearwood.rescore(model, lists).cautions
+    assert "these very lists" in hearwood.rescore(model, lists, lists).cautions[-1]
+    with pytest.raises(InputError, match=r"these are Kaldi's lists, but .* has ESPnet's"):
+        hearwood.rescore(model, lists, write_lists(tmp_path / "b", "kaldi"))
+    json_lists(write_lists(tmp_path / "c", "json").with_name("more.jsonl"), LISTS)
+    with pytest.raises(InputError, match=r"which lists are meant: lists\.jsonl, more\.jsonl"):
+        hearwood.rescore(model, lists, tmp_path / "c")
+
+
+def test_a_result_is_written_only_where_it_can_be_read_back(tmp_path, text):
+    model, lists = tmp_path / "model.lm", write_lists(tmp_path / "a", "espnet")
+    lm("train", text, "-o", model, "--trees", 0)
+    for _ in range(2):
+        assert lm("rescore", model, lists, "-o", lists / "out.jsonl")["utterances"] == 2
+    with pytest.raises(InputError, match=r"ends in \.txt or \.jsonl"):
+        lm("rescore", model, lists, "-o", tmp_path / "out.ctm")
+    with pytest.raises(InputError, match="this is an input"):
+        lm("rescore", model, write_lists(tmp_path, "json"), "-o", tmp_path / "ref.txt")
+    spaced = json_lists(tmp_path / "spaced.jsonl", {"my call": LISTS["b"]})
+    with pytest.raises(InputError, match="cannot hold the id 'my call'"):
+        lm("rescore", model, spaced, "-o", tmp_path / "out.txt")

@@ -15,12 +15,17 @@ commands = typer.Typer(
     name="lm", help="Train language models, and rescore with them.", no_args_is_help=True
 )
 
+_OTHER_FORMATS = {".ctm", ".trn", ".stm", ".srt", ".vtt", ".json", ".csv", ".gz", ".lm", ".arpa"}
+
 ModelArgument = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model from `lm train`, or an ARPA file.")
 ]
 MemoryOption = Annotated[
     str | None,
     typer.Option(metavar="SIZE", help="A budget such as 512M. By default, half of what is free."),
+]
+ProseOption = Annotated[
+    bool, typer.Option("--prose", help="Drop the text's punctuation, as from transcripts.")
 ]
 
 
@@ -51,6 +56,7 @@ def train(
     vocabulary: Annotated[
         int | None, typer.Option(metavar="N", help="Keep only the N commonest words.")
     ] = None,
+    prose: ProseOption = False,
     memory: MemoryOption = None,
     jobs: JobsOption = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Of the trees' random choices.")] = 1,
@@ -61,10 +67,11 @@ def train(
     from hearwood.terminal import stage_bar
 
     given: dict[str, Any] = {"heldout": heldout, "order": order, "trees": trees, "plain": plain}
-    given |= {"sample": sample, "vocabulary": vocabulary, "memory": memory}
+    given |= {"sample": sample, "vocabulary": vocabulary, "memory": memory, "prose": prose}
     settings = {name: value for name, value in given.items() if value is not None}
     with stage_bar() as report:
         done = train_language_model(text, output, seed=seed, jobs=jobs, report=report, **settings)
+    _warn(done.cautions)
     if as_json:
         print(json.dumps({"model": str(output)} | asdict(done), indent=1))
         return
@@ -82,13 +89,14 @@ def train(
 def perplexity(
     model: ModelArgument,
     text: Annotated[Path, typer.Argument(metavar="TEXT", help="A sentence a line.")],
+    prose: ProseOption = False,
     memory: MemoryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Measure how well a model predicts a text."""
     from hearwood import language
 
-    found = language.perplexity(language.load_language_model(model, memory), text)
+    found = language.perplexity(language.load_language_model(model, memory), text, prose)
     if as_json:
         print(json.dumps(asdict(found), indent=1))
         return
@@ -122,15 +130,20 @@ def rescore(
     from hearwood.engine.formats.nbest import as_json_lines, is_nbest, is_part_of
     from hearwood.storage.artefacts import written_whole
 
-    if output.is_dir():
-        raise InputError(f"{output}: this is a folder; give a name that ends in .txt or .jsonl")
-    if any(is_part_of(output, given) for given in (model, nbest, tune) if given):
+    beside = nbest.parent / "ref.txt"  # a .jsonl file's references
+    if any(is_part_of(output, given) for given in (model, nbest, tune, beside) if given):
         raise InputError(f"{output}: this is an input, and the result would replace it")
+    if output.is_dir() or output.suffix.lower() in _OTHER_FORMATS:
+        raise InputError(f"{output}: give the result a file name that ends in .txt or .jsonl")
     done = language.rescore(language.load_language_model(model, memory), nbest, tune)
+    unfit = [name for name in done.hypotheses if name.split() != [name]]
+    if unfit and not is_nbest(output):
+        raise InputError(f"{nbest}: `id words` lines cannot hold the id {unfit[0]!r}; write .jsonl")
     lines = (" ".join((name, *best.words)) + "\n" for name, best in done.hypotheses.items())
     with written_whole(output) as scratch:
         written = as_json_lines(done.hypotheses) if is_nbest(output) else "".join(lines)
         scratch.write_text(written, "utf-8")
+    _warn(done.cautions)
     if as_json:
         shown = {"utterances": len(done.hypotheses), "changed": done.changed}
         rates = done.tuning and {"before": done.tuning.before, "after": done.tuning.after}
@@ -138,6 +151,9 @@ def rescore(
         return
     if done.tuning:
         print(f"Tuning set: WER from {done.tuning.before:.2f}% to {done.tuning.after:.2f}%.")
-    else:
-        print("The weights are the usual ones; --tune would fit them.", file=sys.stderr)
     print(f"Changed {done.changed:,} of {len(done.hypotheses):,} utterances. Saved {output}.")
+
+
+def _warn(cautions: list[str]) -> None:
+    for caution in cautions:
+        print(caution, file=sys.stderr)

@@ -82,7 +82,8 @@ class _Growing:
         text = f"{done.words:,} words, of which {done.unknown:,} are unknown."
         if forest and kneser_ney:
             text += f" Perplexity {forest:.1f}, against {kneser_ney:.1f} for Kneser-Ney."
-        self._record.log(text)
+        for line in text, *(done.cautions if share == 1 else ()):
+            self._record.log(line)
 
     def _borrow_trees(self, model: Path) -> None:
         """Start from the family's largest finished forest. Training keeps the trees it needs."""

@@ -40,9 +40,13 @@ def second_opinion(
     workers: Workers,
 ) -> SecondOpinion:
     seed, shape = inputs.experiment.seed, settings.model_dump(exclude={"text", "heldout", "memory"})
-    file = artefacts.path_of("forest", fingerprint(_VERSION, inputs.forest_digests, shape, seed))
+    kept = {word for word in inputs.lexicon or () if not word.isalnum()}
+    key = fingerprint(_VERSION, inputs.forest_digests, shape, seed, sorted(kept))
+    file = artefacts.path_of("forest", key)
     if not file.exists():
-        train_forest(settings, file, seed=seed, jobs=workers.jobs, progress=workers.progress)
+        train_forest(
+            settings, file, seed=seed, jobs=workers.jobs, progress=workers.progress, prose=kept
+        )
     forest = load_model(file, settings.budget)
     old, new = _probabilities(first, dev), _probabilities(forest, dev)
     mixed = np.outer(1 - _SHARES, old[old > 0]) + np.outer(_SHARES, new[old > 0])

@@ -123,7 +123,8 @@ class Vocabulary:
         key = fingerprint(_VERSION, digests or sorted(sentences), settings.order, known)
 
         def train() -> NgramModel:
-            text = read_sentences(settings.text) if settings.text else sorted(sentences)
+            lexicon = self._inputs.lexicon or ()
+            text = read_sentences(settings.text, lexicon) if settings.text else sorted(sentences)
             return train_kneser_ney(text, settings.order, known)
 
         return stored(self._artefacts, NgramModel, key, train), key

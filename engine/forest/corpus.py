@@ -10,12 +10,15 @@ import numpy as np
 
 from hearwood.engine.arrays import Flags, Longs
 from hearwood.engine.errors import InputError
+from hearwood.engine.forest.cautions import punctuation_cautions, tuning_cautions
+from hearwood.engine.forest.overlap import Overlap, find_overlap
 from hearwood.engine.forest.settings import ForestSettings
 from hearwood.engine.language.kneser_ney import KneserNey, estimate
 from hearwood.engine.language.ngram import END, MARKS, UNKNOWN
 from hearwood.engine.language.tables import Rows, Table, length_of, rows_of, sort_order
 from hearwood.engine.language.text import (
     ABSENT,
+    Prose,
     new_numbering,
     ngrams_of,
     numbered_words,
@@ -45,23 +48,40 @@ class Corpus:
     words: list[str]  # the marks, and then by falling frequency
     texts: list[Counted]
     held: Rows  # sorted n-grams
+    tuning: Rows  # those of them that weights are fitted on
     test: Rows
     size: int  # words of text that were counted
     unknown: int  # words of the whole text that the vocabulary leaves out
+    cautions: list[str]
 
 
 def read_corpus(
-    settings: ForestSettings, test: Path | None, share: float, swap: Swap, progress: Progress
+    settings: ForestSettings,
+    test: Path | None,
+    share: float,
+    prose: Prose,
+    swap: Swap,
+    progress: Progress,
 ) -> Corpus:
     """Count `share` of each text. The vocabulary and the held-out text are the same for any."""
     order, most = settings.order, PRUNING_TOKENS if settings.plain else TUNING_TOKENS
     with progress.stage("Reading the text", 0.25):
-        tokens, spellings, frequencies = _read(settings.text, swap, progress)
+        tokens, spellings, frequencies = _read(settings.text, prose, swap, progress)
         words, renamed = _vocabulary(spellings, frequencies, settings.vocabulary)
         ids = {word: number for number, word in enumerate(words)}
-        held = [_sample(settings.heldout, ids, order, most, swap)]
-        tested = _sample(test, ids, order, TUNING_TOKENS, swap)
-    needs_slice = not settings.heldout and (settings.trees > 0 or len(tokens) > 1)
+        held = [_sample(settings.heldout, ids, order, most, prose, swap)]
+        tested = _sample(test, ids, order, TUNING_TOKENS, prose, swap)
+        is_tuned = settings.trees > 0 or len(tokens) > 1
+        needs_slice = is_tuned and not settings.heldout
+        sizes = [
+            min(length_of(t) // _HELD_SHARE, most // len(tokens)) * needs_slice for t in tokens
+        ]
+        overlap = _overlap(held[0], tokens, sizes, renamed, progress)
+    if settings.heldout and is_tuned and overlap.is_excerpt:
+        raise InputError(
+            f"{settings.heldout}: {overlap.share:.0%} of its longer sentences are in the training "
+            "text too. Give other text, or none, and some will be held out."
+        )
     texts, counted = [], 0
 
     def training(table: Table, held_size: int, aside: list[Rows]) -> Iterator[Rows]:
@@ -79,8 +99,7 @@ def read_corpus(
             yield rows
 
     with progress.stage("Counting n-grams", 0.75):
-        for table in progress.steps(tokens):
-            size = min(length_of(table) // _HELD_SHARE, most // len(tokens)) * needs_slice
+        for table, size in progress.steps(list(zip(tokens, sizes, strict=True))):
             aside = list[Rows]()
             clean = folded = estimate(training(table, size, aside), order, len(words), swap)
             table.clear()
@@ -91,20 +110,25 @@ def read_corpus(
                 folded = estimate(_pulsing(everything, progress), order, len(words), swap)
             texts.append(Counted(clean, folded, _digest(clean) if settings.trees else ""))
     unknown = int(frequencies[renamed == UNKNOWN].sum())
-    return Corpus(words, texts, _sorted(np.concatenate(held)), _sorted(tested), counted, unknown)
+    whole = np.concatenate(held)
+    tuning = whole[overlap.fresh] if overlap.is_partial else whole
+    cautions = punctuation_cautions(spellings, frequencies) if prose is None else []
+    cautions += tuning_cautions(overlap, len(tuning)) if is_tuned else []
+    tuning = _thinned(_sorted(tuning), TUNING_TOKENS)
+    return Corpus(words, texts, _sorted(whole), tuning, _sorted(tested), counted, unknown, cautions)
 
 
-def thinned(ngrams: Rows, most: int) -> Rows:
+def _thinned(ngrams: Rows, most: int) -> Rows:
     return ngrams[np.linspace(0, len(ngrams), min(most, len(ngrams)), endpoint=False, dtype=int)]
 
 
 def _read(
-    paths: Sequence[Path], swap: Swap, progress: Progress
+    paths: Sequence[Path], prose: Prose, swap: Swap, progress: Progress
 ) -> tuple[list[list[Block]], list[str], Longs]:
     numbering, frequencies, texts = new_numbering(), np.zeros(0, np.int64), []
     for path in progress.steps(paths):
         blocks, size = [], 0
-        for tokens in _pulsing(read_tokens(path, numbering, learn=True), progress):
+        for tokens in _pulsing(read_tokens(path, numbering, learn=True, prose=prose), progress):
             if (size := size + len(tokens)) > MOST_TOKENS:
                 raise InputError(f"{path}: a text can have four billion words; give it in parts")
             if len(frequencies) < len(numbering):
@@ -129,15 +153,32 @@ def _vocabulary(
     return [spellings[word] for word in kept.tolist()], renamed
 
 
-def _sample(path: Path | None, ids: Mapping[str, int], order: int, most: int, swap: Swap) -> Rows:
+def _sample(
+    path: Path | None, ids: Mapping[str, int], order: int, most: int, prose: Prose, swap: Swap
+) -> Rows:
     """Return a text's n-grams or, if there are too many, those of evenly spread stretches."""
-    blocks = read_tokens(path, ids) if path else ()
+    blocks = read_tokens(path, ids, prose=prose) if path else ()
     table = [swap.put(np.where(each == ABSENT, np.uint32(UNKNOWN), each)) for each in blocks]
     total, begin, parts = length_of(table), 0, [np.empty((0, order), np.uint32)]
     for rows in ngrams_of(rows_of(table), order):
         places = np.arange(begin, begin := begin + len(rows))
         parts.append(rows[_in_stretches(places, total, most)])
     return np.concatenate(parts)
+
+
+def _overlap(
+    given: Rows, tables: Sequence[Table], sizes: Sequence[int], renamed: Rows, progress: Progress
+) -> Overlap:
+    """Compare the given held-out n-grams, and slices of these sizes, with the rest of the texts."""
+
+    def part(held: bool) -> Iterator[Rows]:
+        for table, size in zip(tables, sizes, strict=True):
+            total, begin = length_of(table), 0
+            for tokens in _pulsing(rows_of(table) if size or not held else (), progress):
+                places = np.arange(begin, begin := begin + len(tokens))
+                yield renamed.take(tokens[_in_stretches(places, total, size) == held])
+
+    return find_overlap(np.concatenate([given[:, -1], *part(True)]), part(False), len(renamed))
 
 
 def _in_stretches(places: Longs, total: int, size: int) -> Flags:

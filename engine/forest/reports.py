@@ -34,3 +34,4 @@ class Training:
     tree_seconds: float  # on the clock, from the first tree to the last
     swap_peak: int
     swap_traffic: int  # bytes written and read
+    cautions: list[str]  # for the user, about the texts

@@ -17,6 +17,7 @@ from hearwood.engine.forest.tuning import Tuner
 from hearwood.engine.language.arpa_writer import is_arpa_name, write_arpa
 from hearwood.engine.language.ngram import MARKS
 from hearwood.engine.language.tables import length_of
+from hearwood.engine.language.text import Prose
 from hearwood.engine.progress import Cancelled, Progress
 from hearwood.engine.textfiles import open_bytes
 from hearwood.engine.workers import local_workers, usable_cores
@@ -35,11 +36,12 @@ def train_forest(
     progress: Progress | None = None,
     watch: Callable[[TreeReport], None] | None = None,
     share: float = 1.0,
+    prose: Prose = None,
 ) -> Training:
     """Write the model of `share` of the text, reusing trees from `output` or from a stopped run.
 
     `watch` is called before the first tree and after each. `test` is only measured. A name that
-    ends in .arpa gets Kneser-Ney in that format.
+    ends in .arpa gets Kneser-Ney in that format. With `prose`, all texts lose their punctuation.
     """
     _check_paths(settings, output, test)
     progress, budget = progress or Progress(), settings.budget or default_budget()
@@ -58,7 +60,7 @@ def train_forest(
             progress.pulse()
 
         with progress.stage("", 2 / (settings.trees + 2.5)):
-            corpus = read_corpus(settings, test, share, swap, progress)
+            corpus = read_corpus(settings, test, share, prose, swap, progress)
             plantings = [Planting(text, corpus.held, settings, seed, swap) for text in corpus.texts]
             tuner = Tuner(corpus, settings.trees > 0 and not settings.plain, swap)
         if watch:
@@ -151,4 +153,5 @@ def _summary(
         tree_seconds=seconds,
         swap_peak=swap.use.peak,
         swap_traffic=swap.use.written + swap.use.read,
+        cautions=corpus.cautions,
     )

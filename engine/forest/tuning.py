@@ -6,7 +6,7 @@ import numpy as np
 
 from hearwood.engine.arrays import Doubles
 from hearwood.engine.forest.blending import USUAL, Evidence, history_visits
-from hearwood.engine.forest.corpus import TUNING_TOKENS, Corpus, Counted, thinned
+from hearwood.engine.forest.corpus import Corpus, Counted
 from hearwood.engine.forest.growth import Tree
 from hearwood.engine.forest.model import Leaves
 from hearwood.engine.forest.pouring import pour
@@ -50,7 +50,7 @@ class Tuner:
     """Held-out text meets the counts that lack it, and test text the counts as they will be."""
 
     def __init__(self, corpus: Corpus, blends: bool, swap: Swap) -> None:
-        held = thinned(corpus.held, TUNING_TOKENS)
+        held = corpus.tuning
 
         def probes(text: Counted) -> tuple[_Probe, _Probe]:
             tuning = _Probe(text.clean, held, blends, False, swap)

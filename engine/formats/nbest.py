@@ -5,6 +5,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,9 @@ from hearwood.engine.errors import InputError
 from hearwood.engine.hypotheses import Alternative, Hypothesis, Words
 from hearwood.engine.textfiles import read_text
 
-# An utterance, its words, and their acoustic and language scores. Better entries come first.
-_Entry = tuple[str, Words, float, float]
+# An utterance, its words, their acoustic and language scores, and the total that their posterior
+# follows from. Better entries come first.
+_Entry = tuple[str, Words, float, float, float]
 
 _ESPNET_FOLDERS = ("*best_recog", "output.*/*best_recog", "logdir/output.*/*best_recog")
 _KALDI_WORDS = ("words_text", "text", "words")
@@ -21,6 +23,7 @@ _KALDI_ACOUSTIC = ("ac_cost", "acwt")
 _KALDI_LANGUAGE = ("lm_cost", "lmwt", "lmwt.withlm")
 _KALDI_ACOUSTIC_SCALE = 0.1  # Kaldi's usual one; it only shapes the posteriors
 _JSON_SUFFIXES = {".jsonl", ".ndjson"}
+_TELLING_STEPS = 10  # from one entry to the next, so many of which do not all rise by chance
 _TENSOR = re.compile(r"tensor\(([^,)]*).*\)")
 
 
@@ -34,7 +37,8 @@ def is_nbest(path: Path) -> bool:
 def is_part_of(path: Path, source: Path) -> bool:
     """Tell whether a file is `source` itself, or one of the lists or references in that folder."""
     names = {*_KALDI_WORDS, *_KALDI_ACOUSTIC, *_KALDI_LANGUAGE, "score", "ref"}
-    is_read = path.name.removesuffix(".txt").removesuffix(".gz") in names or is_nbest(path)
+    is_read = path.name.removesuffix(".txt").removesuffix(".gz") in names
+    is_read |= is_nbest(path) and not is_nbest(source)
     inside = is_read and path.resolve().is_relative_to(source.resolve())
     return path.exists() and source.exists() and (inside or path.samefile(source))
 
@@ -45,11 +49,11 @@ def read_nbest(path: Path) -> dict[str, Hypothesis]:
     Where a recogniser gives one total score, it is kept as the acoustic score.
     """
     if not path.is_dir():
-        return _gathered(path, _json_entries(path), 1.0)
+        return _gathered(path, _json_entries(path))
     if folders := _espnet_folders(path):
-        return _gathered(path, _espnet_entries(folders), 1.0)
+        return _gathered(path, _espnet_entries(folders))
     if acoustic := _file_among(path, _KALDI_ACOUSTIC):
-        return _gathered(path, _kaldi_entries(path, acoustic), _KALDI_ACOUSTIC_SCALE)
+        return _gathered(path, _kaldi_entries(path, acoustic))
     raise InputError(
         f"{path}: no N-best lists here. Expected ESPnet's 1best_recog/, 2best_recog/ and so on, "
         "Kaldi's text, ac_cost and lm_cost, or a file of JSON lines."
@@ -63,7 +67,16 @@ def read_tuning_folder(folder: Path, like: Path) -> tuple[dict[str, Hypothesis],
     texts = _table(folder / "ref.txt")
     inside = [path for path in folder.iterdir() if is_nbest(path)]
     named = [path for path in inside if path.name == like.name] or inside
-    lists = read_nbest(named[0] if len(named) == 1 and not is_nbest(folder) else folder)
+    if len(named) > 1 and not is_nbest(folder):
+        names = ", ".join(sorted(path.name for path in named))
+        raise InputError(f"{folder}: which lists are meant: {names}? Name them {like.name}.")
+    source = folder if is_nbest(folder) or not named else named[0]
+    lists = read_nbest(source)
+    if is_nbest(like) and _layout(source) != _layout(like):
+        raise InputError(
+            f"{source}: these are {_layout(source)}, but {like} has {_layout(like)}. "
+            "Weights must be tuned on lists from the same recogniser."
+        )
     if missing := next((name for name in lists if name not in texts), None):
         raise InputError(f"{folder / 'ref.txt'}: there is no reference for {missing}")
     return lists, {name: tuple(text.split()) for name, (_, text) in texts.items()}
@@ -100,16 +113,26 @@ def ranked(entries: Sequence[tuple[Words, float, float]], totals: Sequence[float
     return Hypothesis(nbest[0].words, nbest=nbest)
 
 
-def _gathered(path: Path, entries: Iterator[_Entry], scale: float) -> dict[str, Hypothesis]:
-    lists = defaultdict(list)
-    for name, words, acoustic, language in entries:
+def _layout(path: Path) -> str:
+    if not path.is_dir():
+        return "JSON lines"
+    return "ESPnet's lists" if _espnet_folders(path) else "Kaldi's lists"
+
+
+def _gathered(path: Path, entries: Iterator[_Entry]) -> dict[str, Hypothesis]:
+    lists, totals = defaultdict(list), defaultdict(list)
+    for name, words, acoustic, language, total in entries:
         lists[name].append((words, acoustic, language))
+        totals[name].append(total)
     if not lists:
         raise InputError(f"{path}: the N-best lists are empty")
-    return {
-        name: ranked(each, [scale * acoustic + language for _, acoustic, language in each])
-        for name, each in lists.items()
-    }
+    steps = [after - before for own in totals.values() for before, after in pairwise(own)]
+    if len(steps) >= _TELLING_STEPS and min(steps) >= 0 < max(steps):
+        raise InputError(
+            f"{path}: the scores rise down every list. Put the best entry first, with the highest "
+            "score; if these are costs, change their sign."
+        )
+    return {name: ranked(each, totals[name]) for name, each in lists.items()}
 
 
 def _espnet_folders(path: Path) -> list[Path]:
@@ -125,7 +148,7 @@ def _espnet_entries(folders: Sequence[Path]) -> Iterator[_Entry]:
         texts = _table(folder / "text")
         scores = _numbers(folder / "score", texts)
         for name, (_, text) in texts.items():
-            yield name, tuple(text.split()), scores[name], 0.0
+            yield name, tuple(text.split()), scores[name], 0.0, scores[name]
 
 
 def _kaldi_entries(folder: Path, acoustic_file: Path) -> Iterator[_Entry]:
@@ -144,10 +167,12 @@ def _kaldi_entries(folder: Path, acoustic_file: Path) -> Iterator[_Entry]:
         ranks[name].append((int(rank), key))
     for name, keys in ranks.items():
         for _, key in sorted(keys):
-            yield name, tuple(texts[key][1].split()), -acoustic[key], -language[key]
+            cost = _KALDI_ACOUSTIC_SCALE * acoustic[key] + language[key]
+            yield name, tuple(texts[key][1].split()), -acoustic[key], -language[key], -cost
 
 
 def _json_entries(path: Path) -> Iterator[_Entry]:
+    seen = set()
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
             continue
@@ -155,11 +180,18 @@ def _json_entries(path: Path) -> Iterator[_Entry]:
             record = json.loads(line)
             name = str(_field(record, "id", "utt_id", "utt", "utterance", "key"))
             entries = _field(record, "nbest", "hyps", "hypotheses", default=[record])
+            if name in seen and entries != [record]:
+                raise InputError(f"{path}, line {number}: {name} is listed twice")
+            seen.add(name)
             for entry in entries or [{"text": "", "score": 0}]:
                 words = _field(entry, "text", "words")
                 words = words if isinstance(words, str) else " ".join(words)
                 acoustic = _finite(_field(entry, "acoustic", "score"))
-                yield name, tuple(words.split()), acoustic, _finite(entry.get("language", 0))
+                language = _finite(entry.get("language", 0))
+                total = acoustic + language
+                if "posterior" in entry:
+                    total = math.log(max(_finite(entry["posterior"]), 1e-300))
+                yield name, tuple(words.split()), acoustic, language, total
         except (ValueError, TypeError, OverflowError, RecursionError) as error:
             cause = "this is not JSON" if isinstance(error, json.JSONDecodeError) else error
             raise InputError(

@@ -26,6 +26,7 @@ from hearwood.engine.language.ngram import END, MARKS, START, NgramModel
 from hearwood.engine.language.tables import Rows, changes, rows_of
 from hearwood.engine.language.text import (
     BOUNDARIES,
+    Prose,
     is_whole,
     new_numbering,
     ngrams_of,
@@ -124,11 +125,11 @@ def estimate(ngrams: Iterable[Rows], order: int, size: int, swap: Swap) -> Knese
     return KneserNey(size, levels, np.array([_estimate_discounts(level) for level in levels]))
 
 
-def read_sentences(paths: Iterable[Path]) -> Iterator[list[str]]:
+def read_sentences(paths: Iterable[Path], prose: Prose = None) -> Iterator[list[str]]:
     """Yield the folded words of each line that has any, without <s> and </s>."""
     for path in paths:
         empty = True
-        for line in (line for text in read_folded(path) for line in text.split("\n")):
+        for line in (line for text in read_folded(path, prose=prose) for line in text.split("\n")):
             if words := [word for word in line.split() if word not in BOUNDARIES]:
                 empty = False
                 yield words

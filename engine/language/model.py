@@ -48,12 +48,13 @@ class Perplexity:
     perplexity_without_oov: float
 
 
-def measure_perplexity(model: LanguageModel, text: Path) -> Perplexity:
-    """Score a text of any size, with a sentence on each line."""
-    absent = []
+def measure_perplexity(model: LanguageModel, text: Path, prose: bool = False) -> Perplexity:
+    """Score a text of any size, with a sentence on each line. `prose` loses its punctuation."""
+    absent, ids = [], model.word_ids
+    read = read_tokens(text, ids, prose=ids if prose else None)
 
     def blocks() -> Iterator[Rows]:
-        for tokens in chunks(read_tokens(text, model.word_ids), 4 * _TOKENS_AT_ONCE):
+        for tokens in chunks(read, 4 * _TOKENS_AT_ONCE):
             absent.append(tokens == ABSENT)
             yield np.where(absent[-1], np.uint32(UNKNOWN), tokens)
 

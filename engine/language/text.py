@@ -5,8 +5,10 @@ first, and then the predicted word. START fills the history from where the sente
 """
 
 import io
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
 from itertools import count, repeat
 from pathlib import Path
 from typing import BinaryIO
@@ -15,6 +17,7 @@ import numpy as np
 import webencodings
 
 from hearwood.engine.arrays import Flags
+from hearwood.engine.corpus.punctuation import unpunctuated
 from hearwood.engine.errors import InputError
 from hearwood.engine.language.ngram import END, MARKS, START, UNKNOWN
 from hearwood.engine.language.tables import Rows
@@ -24,7 +27,11 @@ LINE_END = "\0"  # stands among a block's words; no text may hold it
 BOUNDARIES = frozenset({MARKS[START], MARKS[END]})
 ABSENT = 0xFFFFFFFF  # the id of a word that a model lacks, before it becomes <unk>
 
+# For text that is to lose its punctuation, the words that stay as written. None keeps it all.
+Prose = Container[str] | None
+
 _BLOCK_BYTES = 1 << 18
+_MARKED_TOKEN = re.compile(r"(?<!\S)\w*+[^\w\s]\S*")
 
 
 def blocks_of_lines(stream: BinaryIO, size: int, also_at: bytes = b"\n") -> Iterator[bytes]:
@@ -46,15 +53,25 @@ def blocks_of_lines(stream: BinaryIO, size: int, also_at: bytes = b"\n") -> Iter
         yield b"".join([*rest, b"\n"])
 
 
-def read_folded(path: Path, also_at: bytes = b"\n") -> Iterator[str]:
+def punctuation_remover(kept: Container[str]) -> Callable[[str], str]:
+    """Return a function that gives folded text the words that a transcript of it would have."""
+
+    @lru_cache(1 << 17)
+    def plain(token: str) -> str:
+        return token if token in MARKS else " ".join(unpunctuated(token, kept))
+
+    return partial(_MARKED_TOKEN.sub, lambda match: plain(match[0]))
+
+
+def read_folded(path: Path, also_at: bytes = b"\n", prose: Prose = None) -> Iterator[str]:
     """Yield a plain or compressed text in blocks, with its words folded."""
-    line = 1
+    line, cleaned = 1, str if prose is None else punctuation_remover(prose)
     with open_bytes(path) as stream:
         try:
             for block in blocks_of_lines(stream, _BLOCK_BYTES, also_at):
                 if b"\0" in block:
                     raise UnicodeDecodeError("utf-8", block, block.index(b"\0"), 0, "")
-                yield fold(block.decode())
+                yield cleaned(fold(block.decode()))
                 line += block.count(b"\n")
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
@@ -73,11 +90,13 @@ def numbered_words(numbering: Mapping[str, int]) -> list[str]:
     return [*MARKS, *list(numbering)[len(MARKS) + 1 :]]
 
 
-def read_tokens(path: Path, ids: Mapping[str, int], learn: bool = False) -> Iterator[Rows]:
+def read_tokens(
+    path: Path, ids: Mapping[str, int], learn: bool = False, prose: Prose = None
+) -> Iterator[Rows]:
     """Yield a text's tokens. Words that `ids` lacks are ABSENT, unless it is to `learn` them."""
     known = ids if learn else {**ids, MARKS[END]: START, LINE_END: END}
     before, empty = END, True
-    for text in read_folded(path, b" "):
+    for text in read_folded(path, b" ", prose):
         words = text.replace("\n", f" {LINE_END} ").split()
         found = map(known.__getitem__, words) if learn else map(known.get, words, repeat(ABSENT))
         tokens = np.fromiter(found, np.uint32, len(words))

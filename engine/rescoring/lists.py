@@ -13,26 +13,29 @@ from hearwood.engine.formats.nbest import ranked
 from hearwood.engine.hypotheses import Hypothesis, Words
 from hearwood.engine.language.model import LanguageModel
 from hearwood.engine.language.ngram import UNKNOWN
-from hearwood.engine.language.text import BOUNDARIES, ngrams_of, tokens_of
+from hearwood.engine.language.text import BOUNDARIES, ngrams_of, punctuation_remover, tokens_of
 from hearwood.engine.scoring.errors import count_all
 from hearwood.engine.textfiles import fold
 
 _IMPOSSIBLE = -25.0  # the score of a word that a model rules out
 _PULL = 0.5  # errors that it costs to move a weight one of its typical steps
-_STEPS = np.array([3.0, 1.0, 1.0, 2.0, 4.0])
+_STEPS = np.array([3.0, 1.0, 1.0, 2.0, 4.0, 1.0])
 _SCALES = (1.0, 0.6, 0.35, 4.0)  # of the recogniser's own log posteriors
 _RIVALS = 20  # the entries that can win, and that a winner is compared with
 
 
 @dataclass(frozen=True)
 class ListWeights:
-    """An entry's score is the weighted sum of these five things."""
+    """An entry's score is the weighted sum of these six things."""
 
     recogniser: float = 1.0  # the log of its posterior in the list as given
     old_language: float = -0.3  # the language score that is part of that, if it is known
     language: float = 0.3
     word: float = 0.0
     unknown_word: float = -2.5
+    # The words' score out of context. A recogniser has its own taste for common words, which the
+    # model would count a second time, so tuning tends to make this weight negative.
+    without_context: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -50,10 +53,15 @@ class ScoredLists:
     def __init__(self, model: LanguageModel, lists: Mapping[str, Hypothesis]) -> None:
         self._lists = lists
         entries = [entry for hypothesis in lists.values() for entry in hypothesis.nbest]
-        self._words = [_folded(entry.words) for entry in entries]
+        self._plain = punctuation_remover(model.word_ids)
+        self._words = [self._folded(entry.words) for entry in entries]
         self._offsets = offsets_of([len(hypothesis.nbest) for hypothesis in lists.values()])
         tokens = tokens_of(self._words, model.word_ids)
-        logp = np.maximum(model.score_ngrams(next(ngrams_of([tokens], model.order))), _IMPOSSIBLE)
+        [ngrams], (words, places) = ngrams_of([tokens], model.order), np.unique_inverse(tokens)
+        alone = np.full((len(words), model.order), UNKNOWN, np.uint32)
+        alone[:, -1] = words
+        scores = np.maximum(model.score_ngrams(np.concatenate([ngrams, alone])), _IMPOSSIBLE)
+        logp, context_free = scores[: len(tokens)], scores[len(tokens) :][places]
         lengths = np.array([len(words) for words in self._words])
         starts = offsets_of(lengths + 1)[:-1]
         self._features = np.column_stack(
@@ -63,8 +71,15 @@ class ScoredLists:
                 np.add.reduceat(logp, starts),
                 lengths,
                 np.add.reduceat(tokens == UNKNOWN, starts, dtype=np.int64),
+                np.add.reduceat(context_free, starts),
             ]
         )
+
+    @property
+    def unknown_share(self) -> float:
+        """The share of all entries' words that the model lacks."""
+        words, unknown = self._features[:, 3:5].sum(axis=0)
+        return float(unknown / max(words, 1))
 
     def rescored(self, weights: ListWeights) -> dict[str, Hypothesis]:
         """Return the lists, with the model's language scores, and the least risky entry first."""
@@ -81,7 +96,7 @@ class ScoredLists:
         from scipy.optimize import minimize
 
         starts, sizes = self._offsets[:-1], np.diff(self._offsets)
-        truths = [_folded(references[name]) for name in self._lists]
+        truths = [self._folded(references[name]) for name in self._lists]
         repeated = [truths[i] for i in np.repeat(np.arange(len(sizes)), sizes).tolist()]
         errors = np.array([counts.errors for counts in count_all(repeated, self._words)])
         usual = np.array(astuple(ListWeights()))
@@ -110,9 +125,10 @@ class ScoredLists:
             order[: best + 1] = [order[best], *order[:best]]
             yield order
 
-
-def _folded(words: Words) -> Words:
-    return tuple(word for word in fold(" ".join(words)).split() if word not in BOUNDARIES)
+    def _folded(self, words: Words) -> Words:
+        """Return words as the model would have them. Punctuation stays only where it knows it."""
+        text = self._plain(fold(" ".join(words)))
+        return tuple(word for word in text.split() if word not in BOUNDARIES)
 
 
 def _posteriors(totals: Doubles, starts: Longs, sizes: Longs) -> Doubles:

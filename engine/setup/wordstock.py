@@ -53,6 +53,6 @@ class Wordstock:
         # This loads Numba, which most checks can do without.
         from hearwood.engine.language.text import read_folded
 
-        for text in read_folded(path):
+        for text in read_folded(path, prose=self._lexicon or ()):
             self.known.update(text.split())
-            self.leaked |= self._tested.intersection(map(str.strip, text.split("\n")))
+            self.leaked |= self._tested.intersection(" ".join(x.split()) for x in text.split("\n"))
