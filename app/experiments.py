@@ -50,7 +50,10 @@ def run_all(
 def _finish(
     workspace: Workspace, inputs: Checked, jobs: int | None, watch: Callable[[Run], None]
 ) -> Run:
-    record = workspace.runs.get(register(workspace, inputs, Status.INTERRUPTED))
+    run_id = register(workspace, inputs, Status.INTERRUPTED)
+    if name := inputs.experiment.name:
+        workspace.runs.update(run_id, name=name)
+    record = workspace.runs.get(run_id)
     if _is_complete(record, workspace.run_folder(record.id)):
         return record
     from hearwood.engine.experiment.runner import execute  # Numba loads only for real work.

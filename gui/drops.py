@@ -9,6 +9,14 @@ from PySide6.QtWidgets import QWidget
 from hearwood.gui.widgets import label
 
 
+def accept_as_copy(event: QDropEvent) -> list[str]:
+    """Return a drag's files. Accepting a move would let the file manager delete them."""
+    paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
+    event.setDropAction(Qt.DropAction.CopyAction)
+    event.setAccepted(bool(paths))
+    return paths
+
+
 class Drops(QObject):
     """Takes the drops that no field of the window does, and says so while one hovers."""
 
@@ -30,10 +38,7 @@ class Drops(QObject):
             self.hint.hide()
         if not isinstance(event, QDropEvent):
             return False
-        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        # Accepting a move would let the file manager delete the original.
-        event.setDropAction(Qt.DropAction.CopyAction)
-        event.setAccepted(bool(paths))
+        paths = accept_as_copy(event)
         if paths and isinstance(event, QDragEnterEvent):
             # Only a strip, so that the fields which take a drop themselves stay in sight.
             self.hint.setGeometry(12, 12, self._window.width() - 24, 64)
@@ -42,5 +47,5 @@ class Drops(QObject):
         elif event.type() == QEvent.Type.Drop:
             self.hint.hide()
             for path in paths:
-                self.dropped.emit(path)
+                self.dropped.emit(Path(path))
         return True

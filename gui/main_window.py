@@ -5,11 +5,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
 
 from hearwood.engine.experiment.kinds import AnyExperiment, load_settings
+from hearwood.engine.experiment.requests import unused_name
 from hearwood.gui import theme, wording
 from hearwood.gui.background import Background
 from hearwood.gui.compare.page import ComparePage
@@ -181,6 +182,8 @@ class MainWindow(QWidget):
         self.orders.copy_wanted.connect(self._copy_run)
         self.orders.comparison_wanted.connect(self.show_comparison)
         self.orders.errors_wanted.connect(self._show_errors)
+        self.orders.rivals_wanted.connect(self._pick_rivals)
+        self.orders.export_wanted.connect(self._offer_exports)
         self.monitor.changed.connect(self._follow_workspace)
         self.monitor.trouble.connect(self.trouble.say)
 
@@ -228,14 +231,26 @@ class MainWindow(QWidget):
         self.show_comparison([run_id])
         self.compare_page.tabs.buttons["utterances"].click()
 
+    def _pick_rivals(self, run_id: str) -> None:
+        self.show_comparison([run_id])
+        self.compare_page.pick()
+
+    def _offer_exports(self, run_id: str) -> None:
+        self.show_comparison([run_id])
+        self.compare_page.tabs.buttons["curves"].click()
+        # The menu opens under its button, which has yet to be laid out.
+        QTimer.singleShot(0, self, self.compare_page.export_button.click)
+
     def _open_toml(self) -> None:
         self._turn_to(self.setup_page)
         self.setup_page.pick_toml()
 
     def _copy_run(self, run_id: str) -> None:
         runs = self.monitor.snapshot.runs
-        name = wording.unused_name(runs[run_id].name, {run.name for run in runs.values()})
-        self.set_up(runs[run_id].kind, runs[run_id].settings | {"name": name})
+        run, taken = runs[run_id], {each.name for each in runs.values()}
+        # An automatic name tells the method, which the copy may be about to change.
+        name = unused_name(run.name, taken) if run.settings.get("name") else ""
+        self.set_up(run.kind, run.settings | {"name": name})
 
     def _choose_look(self, look: str) -> None:
         self._layout.remember(look=look)

@@ -133,12 +133,3 @@ def effort(run: Run) -> str:
             parts.append(f"about {duration(step * (left // step + 1)).removesuffix(' 00 s')} left")
         parts.append(size(run.memory) if run.memory else "")
     return " · ".join(filter(None, parts))
-
-
-def unused_name(name: str, taken: set[str]) -> str:
-    """Number a copy's name: "demo" gives "demo (2)", which gives "demo (3)"."""
-    stem, bracket, tail = name.rpartition(" (")
-    if not (bracket and tail.endswith(")") and tail[:-1].isdecimal()):
-        stem = name
-    candidates = (f"{stem} ({number})" for number in range(2, len(taken) + 3))
-    return next(candidate for candidate in candidates if candidate not in taken)

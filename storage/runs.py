@@ -103,13 +103,13 @@ class Runs:
         status: Status,
         kind: Kind = Kind.ACOUSTIC,
     ) -> None:
-        """Record a run. One that is known already keeps its state and takes the new name."""
+        """Record a run. One that is known already keeps its state and its name."""
         now = time.time()
         with self._database.writing() as db:
             db.execute(
                 "INSERT INTO runs (id, kind, name, settings, status, created, queued)"
                 " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id)"
-                " DO UPDATE SET name = excluded.name, settings = excluded.settings",
+                " DO UPDATE SET settings = excluded.settings",
                 (run_id, kind, name, json.dumps(settings), status, now, now),
             )
 

@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 import travel
 from compared import ODD_HEARD, ODD_NAME, ODD_SAID, imported, recorded, rows, trained
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
 
 import hearwood
 from hearwood.engine.comparison.exports import Export
 from hearwood.engine.corpus.audio import read_audio
+from hearwood.engine.experiment.settings import Experiment
 from hearwood.engine.formats.writing import Format
 from hearwood.gui import theme
 from hearwood.gui.background import Background
@@ -21,6 +22,7 @@ from hearwood.gui.compare.page import ComparePage
 from hearwood.gui.compare.picker import RunPicker
 from hearwood.gui.compare.transcribe import TranscribeDialog
 from hearwood.gui.monitor import Monitor
+from hearwood.gui.setup.form import SettingsForm
 from hearwood.storage.workspace import Workspace
 
 PATIENCE_MS = 120_000
@@ -213,6 +215,22 @@ def test_every_export_is_written_or_says_why_not(compare, qtbot, tmp_path_factor
     page.export_button.export(Export.SVG, tmp_path / "curves.png" / "inside.svg")
     page.settle()
     assert "inside.svg: cannot be written" in page.alert.toPlainText()
+
+
+def test_dropped_files_are_never_moved(qtbot, background, tmp_path):
+    workspace = Workspace(tmp_path)
+    dialog = TranscribeDialog(workspace, background, recorded(workspace, "a", {}, {"member": [9]}))
+    form = SettingsForm(Experiment)
+    data, actions = QMimeData(), Qt.DropAction
+    data.setUrls([QUrl.fromLocalFile(tmp_path / "take.wav")])
+    for target in (dialog, form.rows["corpus.train"].editor):
+        held = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
+        event = QDropEvent(QPointF(), actions.MoveAction | actions.CopyAction, data, *held)
+        assert event.proposedAction() is actions.MoveAction
+        target.dropEvent(event)
+        assert event.isAccepted() and event.dropAction() is actions.CopyAction
+    dialog.stop_button.click()
+    qtbot.waitUntil(dialog.add_button.isEnabled, timeout=PATIENCE_MS)
 
 
 def test_new_audio_is_transcribed_and_saved(qtbot, background, tmp_path_factory, tmp_path):

@@ -6,11 +6,12 @@ import pytest
 from pydantic import BaseModel, Field
 from PySide6.QtWidgets import QFileDialog, QPushButton
 
+from hearwood.engine.experiment.requests import unused_name
 from hearwood.engine.experiment.schema import Locations, SettingsError
 from hearwood.engine.experiment.settings import Experiment, parse_experiment
 from hearwood.gui.schema import tabulate
 from hearwood.gui.setup.form import SettingsForm
-from hearwood.gui.wording import duration, unused_name
+from hearwood.gui.wording import duration
 
 CORPUS = {"corpus": {"train": "/data/train", "test": "/data/test"}}
 

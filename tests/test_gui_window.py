@@ -9,7 +9,7 @@ import pytest
 from corpora import write_sphinx
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QTextDocument
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QApplication, QLabel, QMenu
 
 from hearwood.engine.experiment import requests
 from hearwood.engine.experiment.report import COMBINATIONS
@@ -63,7 +63,7 @@ def rounds(*member_rates):
 
 def record(workspace, name, status, method="boosting", **columns):
     run_id = f"run{len(workspace.runs.all())}"
-    values = {"corpus": {"train": "/a", "test": "/b"}, "ensemble": {"method": method}}
+    values = {"name": name, "corpus": {"train": "/a", "test": "/b"}, "ensemble": {"method": method}}
     workspace.runs.add(run_id, name, parse_experiment(values).as_dict(), status)
     if columns:
         workspace.runs.update(run_id, **columns)
@@ -249,6 +249,24 @@ def test_new_from_this_run(open_main_window, workspace):
     assert window.pages.currentWidget() is window.setup_page
     values = window.setup_page.form.values()
     assert (values["name"], values["ensemble"]["method"]) == ("bags (2)", "bagging")
+
+
+def test_a_copy_does_not_inherit_an_automatic_name(open_main_window, workspace):
+    settings = parse_experiment({"corpus": {"train": "/a"}}).as_dict()
+    workspace.runs.add("id", "a, best", settings, Status.CANCELLED)
+    window = open_main_window(workspace)
+    window.run_page.copy_button.click()
+    assert "name" not in window.setup_page.form.values()
+
+
+def test_a_finished_run_leads_to_its_exports(open_main_window, workspace, until):
+    run_id = record(workspace, "done", Status.FINISHED, rounds=rounds(9, 8), result=finished(5))
+    window = open_main_window(workspace)
+    window.run_page.standing.export_button.click()
+    menu = window.compare_page.export_button.findChild(QMenu)
+    until(menu.isVisible)
+    menu.close()
+    assert window.compare_page.run_ids == [run_id]
 
 
 def test_users_text_is_never_markup(open_main_window, workspace, until):

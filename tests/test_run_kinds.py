@@ -175,6 +175,17 @@ def test_bad_imports_are_named_at_their_settings(workspace, tmp_path, change, pr
     assert workspace.runs.all() == []
 
 
+def test_queueing_a_known_run_keeps_its_name_and_automatic_names_differ(workspace, tmp_path):
+    settings = language_settings(tmp_path)
+    first = requests.submit(workspace, parse_settings(settings))
+    requests.submit(workspace, parse_settings(settings | {"trees": 4}))
+    assert [run.name for run in workspace.runs.all()] == ["text, order 3 (2)", "text, order 3"]
+    workspace.runs.update(first, name="mine")
+    for again in (settings, settings | {"name": "mine (2)"}):
+        assert requests.submit(workspace, parse_settings(again)) == first
+        assert workspace.runs.get(first).name == "mine"
+
+
 def test_a_run_that_waits_to_be_combined_is_not_deleted(workspace, tmp_path):
     hearwood.run(write_systems(tmp_path), workspace.folder)
     ids = [run.id for run in workspace.runs.all()]

@@ -118,7 +118,7 @@ def test_only_changed_runs_are_read_again(tmp_path):
     for name in "ab":
         runs.add(name, name, {}, Status.FINISHED)
     known = {run.id: run for run in runs.all()}
-    runs.add("a", "renamed", {}, Status.FINISHED)
+    runs.update("a", name="renamed")
     b, a = runs.all(known)
     assert b is known["b"]
     assert a.name == "renamed"

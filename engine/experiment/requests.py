@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Collection, Sequence
+from itertools import chain, count
 from pathlib import Path
 
 from hearwood.engine.experiment.inputs import Inputs, read_inputs
@@ -44,6 +45,8 @@ def register(workspace: Workspace, inputs: Checked, status: Status) -> str:
     """Record a run, unless the same experiment on the same data is there. Returns its id."""
     experiment = inputs.experiment
     name = _name_of(inputs) if isinstance(inputs, Inputs) else inputs.name
+    if not experiment.name:
+        name = unused_name(name, {run.name for run in workspace.runs.all()})
     workspace.runs.add(inputs.run_id, name, as_settings(experiment), status, kind_of(experiment))
     return inputs.run_id
 
@@ -118,6 +121,13 @@ def wake_engine(workspace: Workspace) -> None:
                 start_new_session=True,
                 creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
             )
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    """Number a name that is taken: "demo" gives "demo (2)", which gives "demo (3)"."""
+    stem = re.sub(r" \(\d+\)$", "", name)[:190]
+    numbered = (f"{stem} ({number})" for number in count(2))
+    return next(each for each in chain([name], numbered) if each not in taken)
 
 
 def _sources(run: Run) -> set[str]:

@@ -30,6 +30,7 @@ from hearwood.gui.compare.desk import Desk
 from hearwood.gui.compare.detail import DetailCard
 from hearwood.gui.compare.exporting import ask_where
 from hearwood.gui.compare.sheets import SheetView
+from hearwood.gui.drops import accept_as_copy
 from hearwood.gui.widgets import PAGE_MARGINS, Line, Message, button, column, panel, row
 from hearwood.gui.wording import describe_error
 from hearwood.storage.runs import Run
@@ -119,11 +120,11 @@ class TranscribeDialog(QDialog):
         self._desk.ask(saving, lambda _: self.status.setText(f"Saved {path}"))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if self.add_button.isEnabled() and any(u.isLocalFile() for u in event.mimeData().urls()):
-            event.acceptProposedAction()
+        if self.add_button.isEnabled():
+            accept_as_copy(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.transcribe([Path(u.toLocalFile()) for u in event.mimeData().urls() if u.isLocalFile()])
+        self.transcribe(list(map(Path, accept_as_copy(event))))
 
     def _pick(self) -> None:
         endings = " ".join(f"*{suffix}" for suffix in dict.fromkeys(AUDIO_SUFFIXES))

@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QPushButton, QWidget
 
+from hearwood.gui.drops import accept_as_copy
 from hearwood.gui.schema import FOLDERS, MAY_BE_FOLDERS, Setting
 from hearwood.gui.setup.editors import Editor, TextEditor
 from hearwood.gui.widgets import button, column, panel, row
@@ -57,11 +58,10 @@ class _DropTarget(Editor):
         raise NotImplementedError
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+        accept_as_copy(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.take([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
-        event.accept()
+        self.take(accept_as_copy(event))
 
     def _folder_button(self, text: str) -> QPushButton:
         return button(text, lambda: self.take(Picker.folder(self, self.setting.title)))

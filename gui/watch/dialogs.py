@@ -95,7 +95,7 @@ class Extend(Question):
     def __init__(self, parent: QWidget, run: Run) -> None:
         self._planned, unit = wording.planned(run)
         text = (
-            f"A new run goes on from this one's {self._planned} and trains only the rest. "
+            f"A new run goes on from this one's {self._planned} {unit} and trains only the rest. "
             "This one stays as it is."
         )
         super().__init__(parent, f"Add {unit}", text, "Start")

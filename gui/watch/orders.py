@@ -35,6 +35,8 @@ class Orders(QObject):
     run_wanted = Signal(str)
     copy_wanted = Signal(str)
     errors_wanted = Signal(str)
+    rivals_wanted = Signal(str)
+    export_wanted = Signal(str)
     comparison_wanted = Signal(list)
 
     def __init__(

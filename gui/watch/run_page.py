@@ -82,7 +82,7 @@ class RunPage(QWidget):
         self.copy_button = button("New from this run", lambda: orders.copy_wanted.emit(self.run_id))
         menu = QMenu(self)
         offers = {
-            "compare": ("Compare with…", "", lambda run: orders.comparison_wanted.emit([run.id])),
+            "compare": ("Compare with…", "", lambda run: orders.rivals_wanted.emit(run.id)),
             "transcribe": ("Transcribe new audio…", "", orders.transcribe),
             "rescore": ("Rescore…", "", orders.rescore),
             "describe": ("Name and notes…", "F2", orders.describe),

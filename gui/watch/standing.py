@@ -29,8 +29,10 @@ class Standing(QWidget):
         self.explore_button = button(
             "Explore errors", lambda: orders.errors_wanted.emit(self._run.id)
         )
+        self.export_button = button("Export…", lambda: orders.export_wanted.emit(self._run.id))
+        self.export_button.setToolTip("A figure, tables or a whole report")
         words = column(None, self.verdict, self.detail, None, spacing=2)
-        self._finished = card(row(self.figure, 8, words, self.explore_button))
+        self._finished = card(row(self.figure, 8, words, self.explore_button, self.export_button))
         # One takes the other's place, and the plot should not jump when it does.
         for each in (self._working, self._finished):
             each.setFixedHeight(3 * self.fontMetrics().height() + 24)
