@@ -213,6 +213,14 @@ def test_perplexities_are_overlaid_only_for_one_text(workspace, tmp_path):
     assert row[2:4] == [runs[0].result["kneser_ney"], runs[0].result["perplexity"]]
 
 
+def test_text_that_tuned_a_forest_is_never_shown_as_test_text(workspace, tmp_path):
+    tested = made_up.language_settings(tmp_path, learning_curve=False, trees=1)
+    tuned = tested | {"heldout": tested["test"], "test": None}
+    runs = [hearwood.run(each, workspace.folder) for each in (tested, tuned)]
+    titles = [arena.title for arena in study(workspace, *runs).arenas]
+    assert titles == ["Test text 1", "Held-out text 2"]
+
+
 def test_a_damaged_run_is_named_and_the_others_go_on(workspace):
     runs = [
         imported(workspace, name, {"u": "a b"}, {"u": name}) for name in ("whole", "cut", "gone")

@@ -73,10 +73,6 @@ class Arena:
     def systems(self) -> list[System]:
         return [s for group in self.groups for each in group.entries for s in each.systems.values()]
 
-    def is_alone(self, group: Group) -> bool:
-        """Tell whether a run has no rival here. Beside others, it stands for its result."""
-        return all(other is group or not other.entries[0].systems for other in self.groups)
-
 
 @dataclass(frozen=True)
 class Study:
@@ -156,7 +152,7 @@ def _entry(name: str, run: Run, folder: Path, notes: list[str]) -> Entry | None:
     # Without a test text or a held-out one, the seed decides what is measured.
     fixed = run.settings.get("test") or run.settings.get("heldout")
     drawn = None if fixed else run.settings.get("seed")
-    key = fingerprint(sets or run.id, run.settings.get("vocabulary"), drawn)
+    key = fingerprint(sets or run.id, run.settings.get("vocabulary"), drawn, _measured_on(run))
     return Entry(name, run, Identity(key, key, "", 0))
 
 
@@ -170,8 +166,14 @@ def _by_test_set(entries: Sequence[Entry]) -> list[list[Entry]]:
     return list(homes.values())
 
 
+def _measured_on(run: Run) -> str:
+    if run.kind is not Kind.LANGUAGE:
+        return "Test set"
+    return "Test text" if run.settings.get("test") else "Held-out text"
+
+
 def _title(entry: Entry, number: int) -> str:
-    name = "Test text" if entry.run.kind is Kind.LANGUAGE else "Test set"
+    name = _measured_on(entry.run)
     size = f" ({count:,} utterances)" if (count := entry.identity.utterances) > 1 else ""
     return f"{name} {number}{size}" if number else f"{name}{size}"
 

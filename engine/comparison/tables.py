@@ -38,10 +38,11 @@ class Entrant(NamedTuple):
 
 def entrants_of(arena: Arena) -> list[Entrant]:
     """Return each run's result; or all its combinations, if it stands alone."""
+    finished = [group for group in arena.groups if group.entries[0].systems]
     found = []
-    for group in (each for each in arena.groups if each.entries[0].systems):
+    for group in finished:
         titles, trained = list(group.entries[0].systems), group.run.kind is Kind.ACOUSTIC
-        if not arena.is_alone(group):
+        if len(finished) > 1:
             results = [each.systems[each.result] for each in group.entries]
             won = f": {results[0].title}" * (len({each.title for each in results}) == 1)
             found.append(Entrant(group.label + won * (trained and len(titles) > 1), results))
