@@ -33,7 +33,8 @@ def corpus(tmp_path):
 def test_figures_and_every_problem_at_once(tmp_path):
     long = "go to go to go"
     write_folder(
-        tmp_path / "train", {"ann/1": long, "ann/2": "go 2 gone **go**", "bob/3": "", "bob/4": long * 9}
+        tmp_path / "train",
+        {"ann/1": long, "ann/2": "go 2 gone **go**", "bob/3": "", "bob/4": long * 9},
     )
     write_folder(tmp_path / "test", {"ann/5": long, "cy/6": "two zoo zoo"})
     (tmp_path / "words.dic").write_text("go G OW\nto T UW\ntwo T UW\nzoo Z UW\n")
