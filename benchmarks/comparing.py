@@ -118,4 +118,4 @@ def main(count: int, folder: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(int(*sys.argv[1:2] or [50_000]), Path(*sys.argv[2:3] or [scratch]))
+        main(int(*sys.argv[1:2] or ["50000"]), Path(*sys.argv[2:3] or [scratch]))
