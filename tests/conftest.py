@@ -9,6 +9,8 @@ from hearwood.engine.errors import InputError
 from hearwood.gui.desktop import missing_libraries_explained
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+# The tests start many processes, and each would otherwise compile every library anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def _why_qt_cannot_load():

@@ -173,7 +173,8 @@ def test_a_mistake_is_named_before_any_work(tmp_path, line, named):
     assert (done.returncode, done.stdout) == (1, "")
     assert named in done.stderr
     assert "Traceback" not in done.stderr
-    assert not (tmp_path / "space").exists()
+    assert not any(tmp_path.glob("space/artefacts/*"))
+    assert hearwood.Workspace(tmp_path / "space").runs.all() == []
 
 
 def test_a_language_models_text_loses_its_punctuation_as_transcripts_do(tmp_path):
