@@ -30,7 +30,8 @@ def test_the_demo(tmp_path):
     assert all(row[split].keys() == COMBINATIONS.keys() for row in rounds for split in SPLITS)
     assert 10 <= rounds[0]["test"]["member"] <= 35
     assert rounds[-1]["train"]["rover"] < rounds[0]["train"]["member"]
-    assert rounds[result["round"] - 1]["dev"][result["combination"]] <= rounds[0]["dev"]["member"]
+    dev = rounds[-1]["dev"]
+    assert dev[result["combination"]] == min(dev["vote"], dev["weighted_vote"], dev["rover"])
     heard, said = table(Path(result["hypotheses"]).read_text()), utterances("test")
     errors = sum(Levenshtein.distance(each.words, heard[each.id]) for each in said)
     # Scoring weighs errors as sclite does, which now and then costs one more than the fewest.

@@ -59,6 +59,9 @@ def test_added_trees_give_the_forest_that_is_grown_at_once(workspace, tmp_path, 
     assert Path(first.result["model"]).read_bytes() == model
     at_once = hearwood.run(settings | {"trees": 5}, tmp_path / "other")
     assert workspace.runs.get(longer).result["test"] == at_once.result["test"]
+    Path(settings["test"]).write_text("another text")
+    with pytest.raises(hearwood.InputError, match="have changed"):
+        requests.extend(workspace, first.id, 6)
 
 
 def test_a_pause_returns_the_run_to_the_queue_and_keeps_its_trees(

@@ -17,8 +17,9 @@ _CACHE_BYTES = 320 * 2**20
 
 def delta_projection() -> Floats:
     """Return the (SPLICED, 3 × CEPSTRA) map to cepstra with their first and second differences."""
-    slope = np.arange(-2, 3) / 10
-    taps = [np.eye(2 * REACH + 1)[REACH], np.pad(slope, 2), np.convolve(slope, slope)]
+    # First differences over seven frames suit unseen speakers better than over the usual five.
+    wide, narrow = np.arange(-3, 4) / 28, np.arange(-2, 3) / 10
+    taps = [np.eye(2 * REACH + 1)[REACH], np.pad(wide, 1), np.convolve(narrow, narrow)]
     return np.kron(np.transpose(taps), np.eye(CEPSTRA)).astype(np.float32)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from itertools import chain, count
 from pathlib import Path
 
+from hearwood.engine.errors import InputError
 from hearwood.engine.experiment.inputs import Inputs, read_inputs
 from hearwood.engine.experiment.kinds import (
     AnyExperiment,
@@ -76,6 +77,8 @@ def resume(workspace: Workspace, *run_ids: str) -> None:
 def extend(workspace: Workspace, run_id: str, total: int) -> str:
     """Queue a run with `total` rounds or trees that goes on from this one, which stays as it is."""
     run = workspace.runs.get(run_id)
+    if check(workspace, parse_settings(run.settings, run.kind)).run_id != run_id:
+        raise InputError(f"The files of {run.name} have changed since. Start a new run from it.")
     if run.kind is Kind.LANGUAGE:
         unit, change = "trees", {"trees": total}
     else:

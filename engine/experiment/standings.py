@@ -6,12 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from hearwood.engine.arrays import Longs
 from hearwood.engine.combination.members import Members
 from hearwood.engine.combination.rover import RoverSettings, rover, tune_rover
 from hearwood.engine.combination.voting import fit_vote_weights, vote
 from hearwood.engine.hypotheses import Hypothesis, Words
 from hearwood.engine.recognition.recogniser import Combination
 from hearwood.engine.scoring.errors import ErrorCounts, count_all
+
+# Standard errors, for a one-sided test at 5%.
+_BEYOND_CHANCE = 1.645
 
 
 class Standings:
@@ -21,7 +25,7 @@ class Standings:
         self.references = references
         self._members: dict[str, list[Sequence[Hypothesis]]] = {split: [] for split in references}
         self._vote_weights: list[float] = []
-        self._test: dict[str, list[Hypothesis]] = {}
+        self._outputs: dict[str, dict[str, list[Hypothesis]]] = {}
         self._rover = RoverSettings()
         self.rounds: list[dict[str, Any]] = []
 
@@ -49,30 +53,37 @@ class Standings:
             }
             entrants = {"member": members[-1], **outputs}
             row[split] = {name: self._wer(split, each) for name, each in entrants.items()}
-            if split == "test":
-                self._test = outputs
+            self._outputs[split] = outputs
         tuned = {"vote_weights": self._vote_weights, "rover": asdict(settings)}
         self.rounds.append(row | {"details": details | tuned})
 
     def winner(self) -> tuple[dict[str, Any], list[Words]]:
         """Return the best on dev of the whole ensemble's combinations, with its words for test.
 
-        The first member alone wins only if it beats them all.
+        The first member alone wins only if it beats that by more than chance. On a small dev set
+        it is often a little ahead by luck, and then behind on test.
         """
-        first, last = self.rounds[0], self.rounds[-1]
-        entrants = [(last, name) for name in ("rover", "weighted_vote", "vote")]
-        entrants.insert(0 if first is last else len(entrants), (first, "member"))
-        row, name = min(entrants, key=lambda entrant: entrant[0]["dev"][entrant[1]])
-        heard = self._members["test"][0] if name == "member" else self._test[name]
+        row = self.rounds[-1]
+        name = min(("rover", "weighted_vote", "vote"), key=row["dev"].__getitem__)
+        heard = self._outputs["test"][name]
+        lead = self._dev_errors(self._outputs["dev"][name]) - self._dev_errors(
+            self._members["dev"][0]
+        )
+        if len(self.rounds) == 1 or lead.sum() > _BEYOND_CHANCE * np.linalg.norm(lead):
+            row, name, heard = self.rounds[0], "member", list(self._members["test"][0])
         result = {"combination": name, "round": row["round"], "wer": row["test"][name]}
         return result, [hypothesis.words for hypothesis in heard]
 
     def test_outputs(self) -> tuple[list[Sequence[Hypothesis]], dict[str, list[Hypothesis]]]:
         """Return what each member heard in the test set, and each combination of them all."""
-        return self._members["test"], self._test if len(self.rounds) > 1 else {}
+        return self._members["test"], self._outputs["test"] if len(self.rounds) > 1 else {}
 
     def combination(self, name: str) -> Combination:
         return Combination(name, np.array(self._vote_weights), self._rover)
+
+    def _dev_errors(self, hypotheses: Sequence[Hypothesis]) -> Longs:
+        counts = count_all(self.references["dev"], [each.words for each in hypotheses])
+        return np.array([each.errors for each in counts])
 
     def _wer(self, split: str, hypotheses: Sequence[Hypothesis]) -> float:
         heard = [hypothesis.words for hypothesis in hypotheses]
