@@ -42,7 +42,7 @@ def transcribe(
     from hearwood.engine.recognition.recordings import check_recording, name_of
     from hearwood.recogniser import Recogniser
 
-    lengths = [check_recording(path) for path in audio]
+    lengths = [check_recording(path)[0] for path in audio]
     names = [name_of(path) for path in audio]
     with Output(out, wanted, Format.TXT, names, audio) as output, terminal.stage_bar() as report:
         recogniser = Recogniser(

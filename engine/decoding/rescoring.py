@@ -12,7 +12,7 @@ from hearwood.engine.acoustic.transcript_graph import word_graph
 from hearwood.engine.arrays import Flags, Floats, Longs, offsets_of
 from hearwood.engine.decoding.lattice import Lattice, Weights
 from hearwood.engine.decoding.paths import arc_scores
-from hearwood.engine.language.model import LanguageModel as LanguageModel
+from hearwood.engine.language.model import LanguageModel
 from hearwood.engine.language.ngram import END, UNKNOWN
 from hearwood.engine.language.tables import Rows
 from hearwood.engine.rescoring.expansion import SILENT, expand

@@ -10,7 +10,7 @@ from pydantic import (
     model_validator,
 )
 
-from hearwood.engine.experiment.schema import Location, Locations, Section, parse_section, read_toml
+from hearwood.engine.experiment.schema import Location, Locations, Section, parse_section
 from hearwood.engine.experiment.schema import SettingsError as SettingsError
 from hearwood.engine.forest.settings import ForestSettings
 
@@ -172,7 +172,3 @@ class Experiment(Section):
 
 def parse_experiment(values: Mapping[str, Any], source: Path | None = None) -> Experiment:
     return parse_section(Experiment, values, source)
-
-
-def load_experiment(path: str | Path) -> Experiment:
-    return parse_experiment(read_toml(Path(path)), Path(path))

@@ -72,12 +72,12 @@ def read_sound(excerpt: Excerpt, rate: int) -> Sound:
     return Sound(cepstra[numbers], numbers, len(cepstra) / FRAMES_PER_SECOND)
 
 
-def check_recording(path: Path, most_hours: int = MOST_HOURS) -> float:
-    """Return a recording's length in seconds, or say why it cannot be taken."""
-    seconds = measure_audio(path)[0]
+def check_recording(path: Path, most_hours: int = MOST_HOURS) -> tuple[float, int]:
+    """Return a recording's length in seconds and its sample rate, or say why it cannot be taken."""
+    seconds, rate = measure_audio(path)
     if (hours := seconds / 3600) > most_hours:
         raise InputError(f"{path}: it lasts {hours:.1f} hours, and the limit is {most_hours}")
-    return seconds
+    return seconds, rate
 
 
 def name_of(audio: Path) -> str:

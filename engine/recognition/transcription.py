@@ -13,7 +13,6 @@ from hearwood.engine.acoustic.mfcc import FRAMES_PER_SECOND
 from hearwood.engine.acoustic.speech import Shard, Speech
 from hearwood.engine.combination.rover import rover
 from hearwood.engine.combination.voting import vote
-from hearwood.engine.corpus.audio import measure_audio
 from hearwood.engine.decoding.decoder import Decoder
 from hearwood.engine.decoding.lattice import Lattice
 from hearwood.engine.decoding.lexical_tree import build_lexical_tree
@@ -66,8 +65,9 @@ class Transcriber:
 
         Recordings are taken a batch at a time, within which those of one voice adapt together.
         """
-        seconds, rate = np.array([check_recording(path) for path in audio]), self._recogniser.rate
-        if narrow := [path for path in audio if measure_audio(path)[1] < rate]:
+        measures = [check_recording(path) for path in audio]
+        seconds, rate = np.array([length for length, _ in measures]), self._recogniser.rate
+        if narrow := [path for path, (_, own) in zip(audio, measures, strict=True) if own < rate]:
             _log.warning(
                 f"Recordings sampled below the recogniser's {rate:,} Hz: {len(narrow):,}, such as "
                 f"{narrow[0]}. Expect many more errors than from one trained on such speech."

@@ -12,9 +12,10 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QTableView, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QHeaderView, QScrollArea, QTableView, QWidget
 
 from hearwood.engine.comparison.sheets import Sheet, Value, for_spreadsheet
+from hearwood.gui.tables import set_up_table
 from hearwood.gui.widgets import Line, column, label, panel, plain_tooltip, styled
 
 Index = QModelIndex | QPersistentModelIndex
@@ -69,7 +70,7 @@ class SheetView(QTableView):
 
     def __init__(self, name: str, sortable: bool = False) -> None:
         super().__init__()
-        styled(self, "table")
+        set_up_table(self)
         self.setAccessibleName(name)
         self._model = _Model(self)
         self._widths: list[int] = []
@@ -77,15 +78,9 @@ class SheetView(QTableView):
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
-        self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         header = self.horizontalHeader()
-        header.setHighlightSections(False)
-        header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
         header.setSectionsClickable(sortable)
         header.setSortIndicatorShown(sortable)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
