@@ -23,6 +23,8 @@ class Workers:
 
     def __init__(self, executor: Executor | None, jobs: int, progress: Progress) -> None:
         self._executor, self.jobs, self.progress = executor, jobs, progress
+        # For tasks too short, or too tied to this process's memory, to send to another machine.
+        self.nearby: Workers = self
 
     def map(self, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """Yield results in order, so that sums do not depend on the number of jobs.
