@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import codegen, event
 from platformdirs import user_cache_path
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -88,6 +88,8 @@ def _compile(function: F, **options: Any) -> F:
 
 @cache
 def _cache_folder(package: Path) -> Path:
-    sources = (path.read_bytes() for path in [Path(__file__), *sorted(package.glob("*.py"))])
-    digest = hashlib.sha256(b"".join(text for text in sources if b"kernel\n" in text))
+    sources = (path.read_text("utf-8") for path in sorted(package.glob("*.py")))
+    kernels = [Path(__file__).read_text("utf-8"), *(text for text in sources if "kernel\n" in text)]
+    # Unlike machines that share a home and compile at once could get each other's code.
+    digest = hashlib.sha256("".join([codegen.get_host_cpu_features(), *kernels]).encode())
     return user_cache_path("hearwood") / "kernels" / f"{package.name}-{digest.hexdigest()[:16]}"
