@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from hearwood.checking import check as check
     from hearwood.combining import combine as combine
+    from hearwood.engine.errors import ClusterError as ClusterError
     from hearwood.engine.errors import InputError as InputError
     from hearwood.engine.progress import Cancelled as Cancelled
     from hearwood.engine.scoring.normalisation import Normalisation as Normalisation
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 # Each name loads on first use, so that importing a part of the package does not load it all.
 _HOMES = {
     "Cancelled": "engine.progress",
+    "ClusterError": "engine.errors",
     "DEMO_EXPERIMENT": "resources",
     "InputError": "engine.errors",
     "Normalisation": "engine.scoring.normalisation",

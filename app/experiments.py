@@ -25,13 +25,15 @@ def run(
     workspace: str | Path | None = None,
     jobs: int | None = None,
     watch: Callable[[Run], None] = lambda run: None,
+    scheduler: str | None = None,
 ) -> Run:
     """Run an experiment, given its TOML file or the same settings as a dict.
 
     It picks up where the same experiment stopped. `watch` sees the record as it changes. Imported
-    systems that are not combined make a run each, and the first is returned.
+    systems that are not combined make a run each, and the first is returned. With the address of
+    a Dask `scheduler`, its workers do the heavy work.
     """
-    return run_all(experiment, workspace, jobs, watch)[0]
+    return run_all(experiment, workspace, jobs, watch, scheduler)[0]
 
 
 def run_all(
@@ -39,16 +41,22 @@ def run_all(
     workspace: str | Path | None,
     jobs: int | None,
     watch: Callable[[Run], None],
+    scheduler: str | None,
 ) -> list[Run]:
     settings = (
         parse_settings(experiment) if isinstance(experiment, Mapping) else load_settings(experiment)
     )
     opened = Workspace(workspace)
-    return [_finish(opened, inputs, jobs, watch) for inputs in check_runs(opened, settings)]
+    runs = check_runs(opened, settings)
+    return [_finish(opened, inputs, jobs, watch, scheduler) for inputs in runs]
 
 
 def _finish(
-    workspace: Workspace, inputs: Checked, jobs: int | None, watch: Callable[[Run], None]
+    workspace: Workspace,
+    inputs: Checked,
+    jobs: int | None,
+    watch: Callable[[Run], None],
+    scheduler: str | None,
 ) -> Run:
     run_id = register(workspace, inputs, Status.INTERRUPTED)
     if name := inputs.experiment.name:
@@ -59,7 +67,7 @@ def _finish(
     from hearwood.engine.experiment.runner import execute  # Numba loads only for real work.
 
     workspace.runs.update(record.id, cancelling=False)
-    return execute(workspace, record.id, lambda: inputs, jobs, watch)
+    return execute(workspace, record.id, lambda: inputs, jobs, watch, scheduler=scheduler)
 
 
 def _is_complete(record: Run, folder: Path) -> bool:

@@ -30,6 +30,7 @@ def train_language_model(
     prose: bool = False,
     seed: int = 1,
     jobs: int | None = None,
+    scheduler: str | None = None,
     watch: Callable[[TreeReport], None] | None = None,
     report: Callable[[str, float], None] = lambda stage, done: None,
     **settings: Any,
@@ -38,7 +39,7 @@ def train_language_model(
 
     The settings are heldout, order, trees, plain, sample, vocabulary and memory. `watch` gets the
     perplexities after each tree, and `report` the stage and the share done. With `prose`, all
-    texts lose their punctuation, as transcripts do.
+    texts lose their punctuation, as transcripts do. A Dask `scheduler`'s workers grow the trees.
     """
     from hearwood.engine.forest.training import train_forest
 
@@ -54,6 +55,7 @@ def train_language_model(
         seed=seed,
         test=tested,
         jobs=jobs,
+        scheduler=scheduler,
         progress=progress,
         watch=watch,
         prose=() if prose else None,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hearwood.commands.options import JobsOption, JsonOption, WorkspaceOption
+from hearwood.commands.options import JobsOption, JsonOption, SchedulerOption, WorkspaceOption
 from hearwood.resources import DEMO_EXPERIMENT
 
 commands = typer.Typer()
@@ -26,11 +26,12 @@ def demo(
     ] = False,
     workspace: WorkspaceOption = None,
     jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Train and test five Boosting rounds on the built-in synthetic corpus."""
-    if headless or as_json or jobs:
-        run(context, DEMO_EXPERIMENT, workspace, jobs, as_json)
+    if headless or as_json or jobs or scheduler:
+        run(context, DEMO_EXPERIMENT, workspace, jobs, scheduler, as_json)
     else:
         _open_window(workspace or context.obj, DEMO_EXPERIMENT)
 
@@ -41,13 +42,14 @@ def run(
     experiment: Annotated[Path, typer.Argument(metavar="EXPERIMENT.toml")],
     workspace: WorkspaceOption = None,
     jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Run an experiment of any kind in the foreground, or pick it up where it stopped."""
     from hearwood import experiments, terminal
 
     with terminal.live_progress() as watch:
-        finished = experiments.run_all(experiment, workspace or context.obj, jobs, watch)
+        finished = experiments.run_all(experiment, workspace or context.obj, jobs, watch, scheduler)
     terminal.print_runs(finished, as_json)
 
 

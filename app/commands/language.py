@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hearwood.commands.options import JobsOption, JsonOption
+from hearwood.commands.options import JobsOption, JsonOption, SchedulerOption
 from hearwood.engine.errors import InputError
 
 commands = typer.Typer(
@@ -59,6 +59,7 @@ def train(
     prose: ProseOption = False,
     memory: MemoryOption = None,
     jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Of the trees' random choices.")] = 1,
     as_json: JsonOption = False,
 ) -> None:
@@ -70,7 +71,9 @@ def train(
     given |= {"sample": sample, "vocabulary": vocabulary, "memory": memory, "prose": prose}
     settings = {name: value for name, value in given.items() if value is not None}
     with stage_bar() as report:
-        done = train_language_model(text, output, seed=seed, jobs=jobs, report=report, **settings)
+        done = train_language_model(
+            text, output, seed=seed, jobs=jobs, scheduler=scheduler, report=report, **settings
+        )
     _warn(done.cautions)
     if as_json:
         print(json.dumps({"model": str(output)} | asdict(done), indent=1))

@@ -12,4 +12,8 @@ WorkspaceOption = Annotated[
 JobsOption = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Threads to use. By default, every core.")
 ]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers share this file system."),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]

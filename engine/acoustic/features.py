@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from hearwood.engine.acoustic.mfcc import CEPSTRA
 from hearwood.engine.acoustic.speech import Shard, Speech
 from hearwood.engine.arrays import Floats
+from hearwood.engine.workers import Memo, shared
 
 REACH = 4
 SPLICED = (2 * REACH + 1) * CEPSTRA
@@ -23,6 +24,7 @@ def delta_projection() -> Floats:
     return np.kron(np.transpose(taps), np.eye(CEPSTRA)).astype(np.float32)
 
 
+@shared
 class Features:
     """A view of speech through a (SPLICED, dimensions) projection.
 
@@ -40,7 +42,7 @@ class Features:
     ) -> None:
         self.speech, self.projection, self.transforms = speech, projection, transforms
         self.dimensions: int = projection.shape[1]
-        self._cache: dict[Shard, Floats] = {}
+        self._cache = Memo[Shard, Floats]()
         sizes = np.cumsum([shard.frames * self.dimensions * 4 for shard in speech.shards])
         room = _CACHE_BYTES * (cache and sizes.max(initial=0) < 2 * _CACHE_BYTES)
         self._cacheable = set(speech.shards[: np.searchsorted(sizes, room)])

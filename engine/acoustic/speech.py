@@ -13,7 +13,7 @@ from hearwood.engine.arrays import Doubles, Flags, Floats, Ints, Longs, offsets_
 from hearwood.engine.corpus.audio import read_utterance
 from hearwood.engine.corpus.utterance import Utterance
 from hearwood.engine.packing import stored
-from hearwood.engine.workers import Workers
+from hearwood.engine.workers import Workers, shared
 from hearwood.storage.artefacts import Artefacts, fingerprint
 
 _VERSION = 1
@@ -38,6 +38,7 @@ class Cepstra:
         return [self.values[start:end] for start, end in pairwise(self.first)]
 
 
+@shared
 @dataclass(frozen=True, eq=False)
 class Shard:
     """The unit of work: some utterances, by their places in the set, and a way to their frames."""
@@ -56,6 +57,7 @@ class Shard:
         return np.repeat(values[self.places], np.diff(self.first))
 
 
+@shared
 @dataclass(frozen=True, eq=False)
 class Speech:
     """Utterances in order of speaker.
@@ -130,6 +132,7 @@ def extract(
         key = fingerprint(_VERSION, rate, [each.digest for each in mine])
         return stored(artefacts, Cepstra, key, compute).split()
 
+    @shared
     def load(places: Longs) -> Cepstra:
         edges = [*np.intersect1d(starts, places).tolist(), places[-1] + 1]
         return Cepstra.of([part for span in pairwise(edges) for part in stored_from(*span)])
@@ -150,19 +153,20 @@ def shard_speech(
     ends = np.cumsum(seconds)
     shard_of = ends // np.clip(ends[-1] / _SHARDS_WANTED + 0.01, *_SHARD_SECONDS)
 
-    def prepare(places: Longs) -> tuple[Shard, Doubles]:
+    def prepare(places: Longs) -> tuple[Longs, Doubles]:
         cepstra = load(places)
-        shard = Shard(
-            places, speakers[places].astype(np.int32), cepstra.first, partial(load, places)
-        )
-        return shard, np.stack([_sum_while_talking(frames) for frames in cepstra.split()])
+        return cepstra.first, np.stack([_sum_while_talking(frames) for frames in cepstra.split()])
 
     groups = np.split(np.arange(len(speakers)), np.flatnonzero(np.diff(shard_of)) + 1)
-    shards, parts = zip(*workers.map(prepare, groups), strict=True)
+    firsts, parts = zip(*workers.map(prepare, groups), strict=True)
+    shards = [
+        Shard(places, speakers[places].astype(np.int32), first, partial(load, places))
+        for places, first in zip(groups, firsts, strict=True)
+    ]
     sums, totals = np.concatenate(parts), np.zeros((speakers.max() + 1, CEPSTRA + 1))
     np.add.at(totals, speakers, sums)
     means = (totals[:, :-1] / np.maximum(1, totals[:, -1:])).astype(np.float32)
-    return Speech(list(shards), means, silent=sums[:, -1] == 0)
+    return Speech(shards, means, silent=sums[:, -1] == 0)
 
 
 def _part_of(shard: Shard, rows: Longs) -> Shard:

@@ -15,7 +15,7 @@ from hearwood.engine.acoustic.speech import Shard
 from hearwood.engine.acoustic.transcript_graph import transcript_graph
 from hearwood.engine.arrays import Doubles, Floats, Ints, Longs, Records
 from hearwood.engine.errors import InputError
-from hearwood.engine.workers import Workers
+from hearwood.engine.workers import Memo, Workers, shared
 
 R = TypeVar("R")
 NOTHING_ALIGNED = (
@@ -24,6 +24,7 @@ NOTHING_ALIGNED = (
 )
 
 
+@shared
 class Transcripts:
     """What each utterance of a set says. None stands for one that cannot be used."""
 
@@ -34,7 +35,7 @@ class Transcripts:
             [ids[w] for w in words] if words is not None and all(w in ids for w in words) else None
             for words in sentences
         ]
-        self._graphs: dict[int, Records] = {}
+        self._graphs = Memo[int, Records]()
 
     def graph(self, place: int) -> Records | None:
         words = self.words[place]
@@ -53,6 +54,7 @@ class Block:
     weights: Floats
 
 
+@shared
 @dataclass(frozen=True)
 class Aligned:
     """Weighted training data. `contexts` has an array for each shard, with -1 where unaligned."""

@@ -9,6 +9,7 @@ from hearwood.engine.acoustic.dictionary import PAUSE, Dictionary
 from hearwood.engine.arrays import Floats, Ints, Longs, offsets_of
 from hearwood.engine.kernels import tight_kernel
 from hearwood.engine.language.ngram import UNKNOWN, NgramModel
+from hearwood.engine.workers import shared
 
 ROOT = 0
 
@@ -39,6 +40,7 @@ class Grammar(NamedTuple):
     backoff_logp: Floats
 
 
+@shared
 @dataclass(frozen=True)
 class LexicalTree:
     """`lm_words` gives each pronunciation's word in the language model, or -1."""

@@ -8,6 +8,7 @@ from contextlib import suppress
 import psutil
 from filelock import FileLock, Timeout
 
+from hearwood.engine.cluster.preference import queue_scheduler
 from hearwood.engine.errors import InputError
 from hearwood.engine.experiment.kinds import parse_settings
 from hearwood.engine.experiment.requests import Checked, check
@@ -42,7 +43,7 @@ def _attempt(workspace: Workspace, run: Run) -> None:
         return run.lane is Lane.TRAINING and workspace.runs.is_paused()
 
     try:
-        execute(workspace, run.id, read, held=held)
+        execute(workspace, run.id, read, held=held, scheduler=queue_scheduler(workspace))
     except Cancelled:
         pass
     except Exception:

@@ -12,8 +12,10 @@ from hearwood.engine.forest.files import load_model
 from hearwood.engine.forest.reports import TreeReport
 from hearwood.engine.forest.training import CURVE_SHARES, train_forest
 from hearwood.engine.language.model import measure_perplexity
+from hearwood.engine.textfiles import check_unchanged
 from hearwood.engine.workers import Workers
 from hearwood.storage.artefacts import written_whole
+from hearwood.storage.blockfiles import is_sound
 from hearwood.storage.runs import Status
 from hearwood.storage.workspace import Workspace
 
@@ -57,10 +59,13 @@ class _Growing:
             with stage("Measuring the whole test text", 1):
                 whole = measure_perplexity(load_model(model, settings.budget), settings.test)
             result["test"] = asdict(whole)
+        check_unchanged(self._texts.digests.items())
         return {name: value for name, value in result.items() if name != "share"}
 
     def _train(self, share: float, model: Path) -> None:
-        if share in self._sizes and model.exists():
+        if not is_sound(model):
+            model.unlink(missing_ok=True)
+        elif share in self._sizes:
             return
         self._borrow_trees(model)
         done = train_forest(
@@ -69,10 +74,12 @@ class _Growing:
             seed=self._settings.seed,
             test=self._settings.test,
             jobs=self._workers.jobs,
+            scheduler=self._workers.scheduler,
             progress=self._workers.progress,
             watch=self._add_tree if share == 1 else None,
             share=share,
         )
+        check_unchanged(self._texts.digests.items())
         forest = done.last.test or done.last.heldout
         kneser_ney = done.last.kneser_ney_test or done.last.kneser_ney_heldout
         facts = ("words", "vocabulary", "unknown", "swap_peak")
@@ -94,7 +101,7 @@ class _Growing:
         )
         for run in sorted(family, key=lambda run: -run.settings["trees"]):
             theirs = self._workspace.run_folder(run.id) / model.relative_to(self._folder)
-            if theirs.exists() and not model.exists():
+            if not model.exists() and is_sound(theirs):
                 with written_whole(model) as scratch:
                     shutil.copyfile(theirs, scratch)
                 if model.name == LANGUAGE_MODEL:

@@ -1,16 +1,19 @@
 """Taking one run of any kind to its end."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
+from hearwood.engine.cluster.choice import open_workers
 from hearwood.engine.errors import USER_ERRORS
+from hearwood.engine.experiment.inputs import Inputs
 from hearwood.engine.experiment.recorder import Recorder
 from hearwood.engine.experiment.requests import Checked
 from hearwood.engine.experiment.texts import Texts
 from hearwood.engine.imported.systems import Systems
 from hearwood.engine.kernels import watch_compilation
 from hearwood.engine.progress import Cancelled, Progress
-from hearwood.engine.workers import Workers, local_workers
+from hearwood.engine.workers import Workers
 from hearwood.storage.runs import Run, Status
 from hearwood.storage.workspace import Workspace
 
@@ -22,6 +25,7 @@ def execute(
     jobs: int | None = None,
     watch: Callable[[Run], None] = lambda run: None,
     held: Callable[[], bool] = lambda: False,
+    scheduler: str | None = None,
 ) -> Run:
     """Take a recorded run to its end, showing `watch` its record as it changes.
 
@@ -34,9 +38,11 @@ def execute(
             inputs = read()
             with (
                 watch_compilation(recorder.compiling),
-                local_workers(jobs, Progress(recorder.report)) as workers,
+                _workers_for(workspace, inputs, jobs, scheduler, recorder) as workers,
                 recorder,
             ):
+                if workers.scheduler:
+                    recorder.log(f"Working on the cluster at {workers}.")
                 result = _conduct(workspace.used_by(run_id), inputs, workers, recorder)
         except (Cancelled, KeyboardInterrupt):
             paused = recorder.was_held and not runs.get(run_id).cancelling
@@ -51,6 +57,20 @@ def execute(
             raise
         recorder.close(status=Status.FINISHED, result=result, progress=1.0)
         return runs.get(run_id)
+
+
+def _workers_for(
+    workspace: Workspace,
+    inputs: Checked,
+    jobs: int | None,
+    scheduler: str | None,
+    recorder: Recorder,
+) -> AbstractContextManager[Workers]:
+    heard = [*inputs.train, *inputs.dev, *inputs.test] if isinstance(inputs, Inputs) else []
+    # Scoring imported systems has no tasks to send.
+    scheduler = None if isinstance(inputs, Systems) else scheduler
+    folder, audio = workspace.run_folder(inputs.run_id), [each.audio for each in heard]
+    return open_workers(jobs, Progress(recorder.report), scheduler, folder, audio)
 
 
 def _conduct(

@@ -45,7 +45,13 @@ def second_opinion(
     file = artefacts.path_of("forest", key)
     if not file.exists():
         train_forest(
-            settings, file, seed=seed, jobs=workers.jobs, progress=workers.progress, prose=kept
+            settings,
+            file,
+            seed=seed,
+            jobs=workers.jobs,
+            scheduler=workers.scheduler,
+            progress=workers.progress,
+            prose=kept,
         )
     forest = load_model(file, settings.budget)
     old, new = _probabilities(first, dev), _probabilities(forest, dev)

@@ -1,7 +1,7 @@
 """Model files, and the folder that keeps finished trees until the model is whole."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -74,22 +74,24 @@ class Nursery:
 
     def __init__(self, output: Path, folder: Path) -> None:
         self._output, self.folder = output, folder
-        self._homes: dict[str, Path] = {}
+        self.homes: dict[str, Path] = {}
 
-    def provide(self, key: str, order: int, grow: Callable[[], Tree]) -> None:
-        """Grow and store a tree, unless it is there and undamaged."""
+    def provide(self, key: str, order: int, grow: Callable[[], Tree]) -> Path:
+        """Grow and store a tree, unless it is there and undamaged. Returns its file."""
         own = self.folder / f"{key}.h5"
         for home in self._output, own:
-            self._homes[key] = home
-            with suppress(WorkspaceError), self.tree(key, order) as tree:
+            with suppress(WorkspaceError), self._tree_in(home, key, order) as tree:
                 for piece in tree.pieces:
                     piece.read()
-                return
+                return home
         write_blocks(own, _TREE, {}, {key: _tree_blocks(grow())})
+        return own
+
+    def tree(self, key: str, order: int) -> AbstractContextManager[Tree]:
+        return self._tree_in(self.homes[key], key, order)
 
     @contextmanager
-    def tree(self, key: str, order: int) -> Iterator[Tree]:
-        path = self._homes[key]
+    def _tree_in(self, path: Path, key: str, order: int) -> Iterator[Tree]:
         with closing(BlockFile(path, _MODEL if path == self._output else _TREE)) as file:
             yield _read_tree(file, key, order)
 
@@ -136,14 +138,21 @@ def open_nursery(output: Path) -> Iterator[Nursery]:
     except Timeout:
         raise InputError(f"{output}: another run is training this model") from None
     try:
-        for path in folder.glob("*.partial"):
-            path.unlink()
+        _sweep(folder)
         yield Nursery(output, folder)
     finally:
+        _sweep(folder)
         lock.release()
         with suppress(OSError):
             (folder / "lock").unlink(missing_ok=True)
             folder.rmdir()
+
+
+def _sweep(folder: Path) -> None:
+    """Remove what a killed run or worker left half written."""
+    for path in folder.glob("*.partial"):
+        with suppress(OSError):
+            path.unlink()
 
 
 def _tree_blocks(tree: Tree) -> Iterator[NDArray[Any]]:

@@ -14,6 +14,7 @@ from hearwood.engine.language.kneser_ney import KneserNey, discounted
 from hearwood.engine.language.ngram import START
 from hearwood.engine.language.tables import Rows, distinct
 from hearwood.engine.language.text import is_whole, ngrams_of, tokens_of
+from hearwood.engine.workers import shared
 
 BYTES_PER_NGRAM = 320  # of working memory, while a batch is scored
 
@@ -69,6 +70,7 @@ class Forest:
         return probabilities
 
 
+@shared
 @dataclass(frozen=True, eq=False, repr=False)
 class ForestModel:
     """Forests over one vocabulary, interpolated by `shares`. It is a `LanguageModel`."""

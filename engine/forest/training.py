@@ -1,11 +1,11 @@
 """Train a language model from texts to a file."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from hearwood.engine.cluster.choice import open_workers
 from hearwood.engine.errors import InputError
 from hearwood.engine.forest.corpus import Corpus, read_corpus
 from hearwood.engine.forest.files import Planted, check_replaceable, open_nursery
@@ -18,9 +18,9 @@ from hearwood.engine.language.arpa_writer import is_arpa_name, write_arpa
 from hearwood.engine.language.ngram import MARKS
 from hearwood.engine.language.tables import length_of
 from hearwood.engine.language.text import Prose
-from hearwood.engine.progress import Cancelled, Progress
+from hearwood.engine.progress import Progress
 from hearwood.engine.textfiles import open_bytes
-from hearwood.engine.workers import local_workers, usable_cores
+from hearwood.engine.workers import usable_cores
 from hearwood.storage.swap import Swap, default_budget, memory_in_use, open_swap
 
 CURVE_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0)
@@ -33,6 +33,7 @@ def train_forest(
     seed: int = 1,
     test: Path | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
     watch: Callable[[TreeReport], None] | None = None,
     share: float = 1.0,
@@ -42,39 +43,35 @@ def train_forest(
 
     `watch` is called before the first tree and after each. `test` is only measured. A name that
     ends in .arpa gets Kneser-Ney in that format. With `prose`, all texts lose their punctuation.
+    With a `scheduler`, its workers grow the trees.
     """
     _check_paths(settings, output, test)
     progress, budget = progress or Progress(), settings.budget or default_budget()
     jobs = min(usable_cores() if jobs is None else jobs, max(budget // (4 * WORKING_BYTES), 1))
     with ExitStack() as stack:
-        nursery = stack.enter_context(open_nursery(output))
+        nursery = stack.enter_context(open_nursery(output.absolute()))
         swap = stack.enter_context(open_swap(budget, max(jobs, 1), output.parent))
-        workers = stack.enter_context(local_workers(jobs, progress))
-        # After a failure, the trees that are still growing give up at their next pulse.
-        over = threading.Event()
-        stack.callback(over.set)
-
-        def pulse() -> None:
-            if over.is_set():
-                raise Cancelled
-            progress.pulse()
-
+        workers = stack.enter_context(open_workers(jobs, progress, scheduler, nursery.folder))
         with progress.stage("", 2 / (settings.trees + 2.5)):
             corpus = read_corpus(settings, test, share, prose, swap, progress)
             plantings = [Planting(text, corpus.held, settings, seed, swap) for text in corpus.texts]
             tuner = Tuner(corpus, settings.trees > 0 and not settings.plain, swap)
+            for text, planting in enumerate(plantings if scheduler else ()):
+                planting.move_to(nursery.folder / f"events-{text}.partial")
         if watch:
             watch(_report(0, tuner, swap))
 
-        def provide(task: tuple[int, int]) -> tuple[int, int]:
-            plantings[task[1]].provide(task[0], nursery, pulse)
-            return task
+        def provide(task: tuple[int, int]) -> Path:
+            number, text = task
+            return plantings[text].provide(number, nursery, workers.pulse)
 
         numbers, began = range(settings.trees), time.monotonic()
         tasks = [(number, text) for number in numbers for text in range(len(plantings))]
         with progress.stage("Growing trees", settings.trees / (settings.trees + 2.5)):
-            for number, text in workers.map(provide, tasks):
-                with nursery.tree(*plantings[text].name(number)) as tree:
+            for (number, text), home in zip(tasks, workers.map(provide, tasks), strict=True):
+                key, order = plantings[text].name(number)
+                nursery.homes[key] = home
+                with nursery.tree(key, order) as tree:
                     tuner.add(text, tree)
                 final = number == numbers[-1]
                 if text == len(plantings) - 1 and (watch or final):
@@ -85,7 +82,7 @@ def train_forest(
         with progress.stage("Saving the model", 1):
             models = [text.folded for text in corpus.texts]
             if is_arpa_name(output):
-                write_arpa(output, models[0], corpus.words, swap, workers)
+                write_arpa(output, models[0], corpus.words, swap, workers.nearby)
             else:
                 names = ([each.name(number) for number in numbers] for each in plantings)
                 weights = map(tuner.weights, range(len(models)))
