@@ -14,9 +14,10 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from hearwood.storage.errors import WorkspaceError
+from hearwood.storage import hdf5
+from hearwood.storage.errors import disk_errors_explained
 
-FORMAT_VERSION = 1
+SCRATCH = ".partial"
 _CARRIED = "carried"
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -34,15 +35,21 @@ def _digest(array: NDArray[Any]) -> list[object]:
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
     """Yield a scratch name that becomes `path` once it is complete and on disk."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f"{uuid.uuid4().hex}.partial")
-    try:
-        yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+    scratch = path.with_name(uuid.uuid4().hex + SCRATCH)
+    with disk_errors_explained(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())
+            scratch.replace(path)
+        except OSError as error:
+            if str(error.filename) != str(scratch):
+                raise
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        finally:
+            with suppress(OSError):
+                scratch.unlink()
 
 
 def write_arrays(path: Path, kind: str, arrays: Arrays, carrier: Path | None = None) -> None:
@@ -53,11 +60,15 @@ def write_arrays(path: Path, kind: str, arrays: Arrays, carrier: Path | None = N
     with written_whole(path) as scratch:
         if carrier:
             shutil.copyfile(carrier, scratch)
-        with h5py.File(scratch, "a", locking=False) as file:
+        with hdf5.writing(scratch) as (file, handle):
             group = file.create_group(_CARRIED) if carrier else file
-            group.attrs.update(kind=kind, format_version=FORMAT_VERSION)
+            hdf5.label(group, kind)
             for name, array in arrays.items():
-                group.create_dataset(name, data=array, **_layout(array))
+                if array.ndim:
+                    group.create_dataset(name, data=array, **_layout(array))
+                else:
+                    hdf5.put_number(group, name, array)
+                handle.check()
 
 
 def read_arrays(path: Path, kind: str) -> Arrays:
@@ -65,17 +76,15 @@ def read_arrays(path: Path, kind: str) -> Arrays:
     try:
         with h5py.File(path, "r", locking=False) as file:
             group = file.get(_CARRIED, file)
-            if group.attrs["kind"] != kind:
+            if not hdf5.holds(group, kind, path):
                 raise OSError(f"{path} holds no {kind}")
-            if group.attrs["format_version"] > FORMAT_VERSION:
-                raise WorkspaceError(f"{path} was written by a newer Hearwood. Please upgrade.")
-            return {name: np.asarray(dataset[()]) for name, dataset in group.items()}
+            return {name: np.asarray(group[name][()]) for name in group}
     except (KeyError, RuntimeError, TypeError, ValueError) as error:
         raise OSError(f"{path} is damaged: {error}") from None
 
 
 def _layout(array: NDArray[Any]) -> dict[str, object]:
-    if not array.ndim or not array.size:
+    if not array.size:
         return {}
     rows = max(1, min(len(array), 2**20 // array[:1].nbytes))
     # Tables over several axes repeat themselves. Other arrays are not worth the time.

@@ -1,66 +1,28 @@
 """Immutable HDF5 files of tables that are too large to write or read at once."""
 
-import errno
-import io
 import json
+import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
+from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
+from hearwood.storage import hdf5
 from hearwood.storage.artefacts import written_whole
 from hearwood.storage.errors import WorkspaceError
 
-FORMAT_VERSION = 1
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
-_NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 
 
-@contextmanager
-def disk_errors_explained(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in _NO_ROOM:
-            raise
-        raise WorkspaceError(
-            f"{folder.resolve()}: the disk is full. "
-            "Make room and start again; finished work is kept."
-        ) from None
-
-
-class Cushion(io.FileIO):
-    """A file that hides a failed write until `check`, since HDF5 crashes if it meets one."""
-
-    _failure: OSError | None = None
-
-    def write(self, data: Any) -> int:
-        rest = whole = memoryview(data).cast("B")
-        with self._hiding():
-            while rest and not self._failure:
-                rest = rest[super().write(rest) :]
-        return len(whole)
-
-    def truncate(self, size: int | None = None) -> int:
-        with self._hiding():
-            super().truncate(size)
-        return size or 0
-
-    def check(self) -> None:
-        if self._failure:
-            raise OSError(self._failure.errno, self._failure.strerror)
-
-    @contextmanager
-    def _hiding(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            self._failure = error
+class Damaged(WorkspaceError):
+    """A file cannot be read as it was written."""
 
 
 def read_dataset(file: Any, name: str) -> NDArray[Any]:
@@ -80,37 +42,59 @@ def write_blocks(
     path: Path, kind: str, facts: object, tables: Mapping[str, Iterable[NDArray[Any]]]
 ) -> None:
     """Write a file that is whole or absent: `facts` as JSON, and a checksummed dataset a block."""
-    with (
-        disk_errors_explained(path.parent),
-        written_whole(path) as scratch,
-        Cushion(scratch, "w+") as handle,
-    ):
-        with h5py.File(handle, "w", libver=("v110", "v110")) as file:
-            file.attrs.update(kind=kind, format_version=FORMAT_VERSION, facts=json.dumps(facts))
-            for name, blocks in tables.items():
-                group = file.create_group(name)
-                for number, block in enumerate(blocks):
-                    checked = {"chunks": block.shape, "fletcher32": True} if block.size else {}
-                    group.create_dataset(str(number), data=block, **checked)
-                    handle.check()
-        handle.check()
+    with written_whole(path) as scratch, hdf5.writing(scratch) as (file, handle):
+        hdf5.label(file, kind)
+        text = json.dumps(facts).encode()
+        file.attrs.update(facts=np.bytes_(text), facts_crc32=zlib.crc32(text))
+        for name, blocks in tables.items():
+            group = file.create_group(name)
+            for number, block in enumerate(blocks):
+                checked = {"chunks": block.shape, "fletcher32": True} if block.size else {}
+                group.create_dataset(str(number), data=block, **checked)
+                handle.check()
+
+
+def provide_file(path: Path, make: Callable[[], object], waiting: Callable[[], None]) -> None:
+    """See that a large artefact is there and undamaged. If another run is at it, wait for that."""
+    lock = FileLock(f"{path}.lock", timeout=0.2)
+    while not lock.is_locked:
+        waiting()
+        with suppress(Timeout):
+            lock.acquire()
+    try:
+        if not is_sound(path):
+            path.unlink(missing_ok=True)
+            make()
+    finally:
+        lock.release()
+
+
+def is_sound(path: Path) -> bool:
+    """Tell whether one of Hearwood's HDF5 files is there and undamaged, by reading all of it."""
+    try:
+        with closing(BlockFile(path, None)) as file:
+            file.verify()
+    except Damaged:
+        return False
+    return True
 
 
 class BlockFile:
     """Such a file, for any thread. Up to `cache` bytes that are read twice stay in memory."""
 
-    def __init__(self, path: Path, kind: str, cache: int = 0) -> None:
+    def __init__(self, path: Path, kind: str | None, cache: int = 0) -> None:
         self.path, self._room = path, cache
         self._cache: dict[str, NDArray[Any]] = {}
         self._seen: set[str] = set()
         self._lock = threading.Lock()
         self._file: Any = None
         with self._opened() as file:
-            if file.attrs.get("kind") != kind:
+            if not hdf5.holds(file, kind or np.bytes_(file.attrs["kind"]).decode(), path):
                 raise WorkspaceError(f"{path}: this file holds no {kind}")
-            if file.attrs["format_version"] > FORMAT_VERSION:
-                raise WorkspaceError(f"{path} was written by a newer Hearwood. Please upgrade.")
-            self.facts = json.loads(file.attrs["facts"])
+            text = bytes(np.bytes_(file.attrs.get("facts", "null")))
+            if file.attrs.get("facts_crc32") not in (None, zlib.crc32(text)):
+                raise ValueError(text)
+            self.facts = json.loads(text)
 
     def blocks(self, table: str) -> list["StoredBlock"]:
         with self._opened() as file:
@@ -130,6 +114,14 @@ class BlockFile:
         with self._opened() as file:
             return len(file[name])
 
+    def verify(self) -> None:
+        def read(name: str, item: Any) -> None:
+            if isinstance(item, h5py.Dataset):
+                read_dataset(file, name)
+
+        with self._opened() as file:
+            file.visititems(read)
+
     def close(self) -> None:
         """Let go of the file until it is next read."""
         with self._lock:
@@ -144,8 +136,15 @@ class BlockFile:
                 if self._file is None:
                     self._file = h5py.File(self.path, "r", locking=False, rdcc_nbytes=0)
                 yield self._file
-        except (OSError, KeyError, RuntimeError, TypeError, ValueError):
-            raise WorkspaceError(f"{self.path}: the file is damaged or cut short") from None
+        except FileNotFoundError:
+            raise Damaged(f"{self.path}: the file is missing") from None
+        except hdf5.DAMAGE as error:
+            self.close()
+            # The system's own errors say nothing about the contents.
+            if isinstance(error, OSError) and error.errno:
+                cause = os.strerror(error.errno)
+                raise WorkspaceError(f"{self.path}: cannot be read: {cause}") from None
+            raise Damaged(f"{self.path}: the file is damaged or cut short") from None
 
 
 class StoredBlock:

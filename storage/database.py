@@ -1,13 +1,15 @@
 """The workspace's SQLite file: its tables, and the one way to open a transaction on it."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
-from hearwood.storage.errors import WorkspaceError
+from hearwood.storage.errors import WorkspaceError, disk_errors_explained, disk_is_full, too_new
 
 FORMAT_VERSION = 1
+_RESERVE_BYTES = 2**20
 _SCHEMA = (
     """CREATE TABLE runs (
         id TEXT PRIMARY KEY, revision INTEGER NOT NULL DEFAULT 0, created REAL NOT NULL,
@@ -29,14 +31,17 @@ _SCHEMA = (
 
 
 class Database:
+    """Opening one that exists writes nothing, so it may lie on a read-only disk."""
+
     def __init__(self, path: Path) -> None:
-        self.path = path
-        with self.writing() as db:
-            (version,) = db.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT_VERSION:
-                raise WorkspaceError(f"{path} was written by a newer Hearwood. Please upgrade.")
-            if version == 0:
-                for statement in _SCHEMA:
+        self.path, self._reserve = path, path.with_name("reserve")
+        if not path.exists():
+            path.touch()
+        with self.reading() as db:
+            is_new = not _version(db)
+        if is_new:
+            with self.writing() as db:
+                for statement in () if _version(db) else _SCHEMA:
                     db.execute(statement)
 
     def reading(self) -> AbstractContextManager[sqlite3.Connection]:
@@ -45,14 +50,50 @@ class Database:
     def writing(self) -> AbstractContextManager[sqlite3.Connection]:
         return self._transaction("IMMEDIATE")
 
+    def reserve_room(self) -> None:
+        """Set room aside. On a full disk, even recording a failure or a deletion needs some."""
+        with disk_errors_explained(self.path.parent), self._reserve.open("ab") as file:
+            file.write(os.urandom(max(0, _RESERVE_BYTES - file.tell())))
+
+    def release_room(self) -> None:
+        self._reserve.unlink(missing_ok=True)
+
     @contextmanager
     def _transaction(self, mode: str) -> Iterator[sqlite3.Connection]:
+        if not self.path.exists():
+            raise WorkspaceError(
+                f"The workspace {self.path.parent} is gone. If it was moved, open it where it is."
+            )
         # The default rollback journal stays: WAL fails on network disks.
         try:
             with closing(sqlite3.connect(self.path, timeout=30, isolation_level=None)) as db:
                 db.row_factory = sqlite3.Row
                 db.execute(f"BEGIN {mode}")
+                if _version(db) > FORMAT_VERSION:
+                    raise too_new(self.path)
                 yield db
                 db.commit()
         except sqlite3.DatabaseError as error:
-            raise WorkspaceError(f"Cannot use {self.path}: {error}.") from None
+            raise self._explained(error) from None
+
+    def _explained(self, error: sqlite3.DatabaseError) -> WorkspaceError:
+        folder, code = self.path.parent, getattr(error, "sqlite_errorcode", 0)
+        # SQLite reports a quota that is used up only as a failed write.
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE):
+            return disk_is_full(folder)
+        match code & 0xFF:
+            case sqlite3.SQLITE_READONLY:
+                return WorkspaceError(
+                    f"The workspace {folder} is read-only. "
+                    "To start or change runs, copy it or choose another."
+                )
+            case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+                return WorkspaceError(
+                    f"{self.path} is damaged. Restore it from a backup, or move it away and run "
+                    "your experiments again; their finished stages will be reused."
+                )
+        return WorkspaceError(f"Cannot use {self.path}: {error}.")
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])

@@ -17,7 +17,9 @@ import numpy as np
 import psutil
 from numpy.typing import NDArray
 
-from hearwood.storage.blockfiles import Cushion, disk_errors_explained, read_dataset
+from hearwood.storage.blockfiles import read_dataset
+from hearwood.storage.errors import disk_errors_explained
+from hearwood.storage.hdf5 import Cushion
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _LARGEST_CHUNK = 32 << 20  # larger ones only miss the processor's cache

@@ -2,21 +2,24 @@
 
 import re
 import shutil
+import time
 from collections import Counter
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from filelock import FileLock
 from platformdirs import user_data_path
 
-from hearwood.storage.artefacts import Artefacts
+from hearwood.storage.artefacts import SCRATCH, Artefacts
 from hearwood.storage.database import Database
-from hearwood.storage.errors import WorkspaceError
+from hearwood.storage.errors import WorkspaceError, disk_errors_explained
 from hearwood.storage.runs import Lane, Runs
 
 _USES = "artefacts.txt"  # in a run's folder
 _ARTEFACT = re.compile(r"^[\w-]+/[\w-]+\.h5$", re.MULTILINE)
+_ABANDONED_S = 3600
 
 
 class DiskUse(NamedTuple):
@@ -34,12 +37,12 @@ class Workspace:
         self.folder = Path(folder or user_data_path("hearwood")).expanduser().resolve()
         locks = self.folder / "locks"
         try:
-            locks.mkdir(parents=True, exist_ok=True)
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self.runs = Runs(Database(self.folder / "hearwood.sqlite"), locks)
         except OSError as error:
             raise WorkspaceError(
                 f"Cannot use {self.folder} as a workspace: {error.strerror}."
             ) from None
-        self.runs = Runs(Database(self.folder / "hearwood.sqlite"), locks)
         self._uses_lock = locks / "artefacts.lock"
         self.artefacts = Artefacts(self.folder / "artefacts")
         self.engine_locks = {lane: locks / f"{lane}-engine.lock" for lane in Lane}
@@ -71,6 +74,8 @@ class Workspace:
 
     def delete_runs(self, run_ids: Collection[str]) -> None:
         """Remove runs that nobody works on, their files, and the artefacts that only they use."""
+        self.runs.database.release_room()
+        self.sweep()
         # A run notes a use before it reads, so it waits for this lock and loses nothing.
         with FileLock(self._uses_lock):
             known = set(self.runs.ids())
@@ -83,6 +88,14 @@ class Workspace:
                         for path in self._parts_of(name):
                             _remove(path)
                     _remove(self.run_folder(run_id))
+
+    def sweep(self) -> None:
+        """Remove the half-written files that killed processes left long ago."""
+        for home in self.artefacts.folder, self.folder / "runs":
+            for path in home.glob(f"*/*{SCRATCH}"):
+                with suppress(OSError):
+                    if time.time() - path.stat().st_mtime > _ABANDONED_S:
+                        path.unlink()
 
     def disk_use(self) -> DiskUse:
         uses = {run_id: self._uses_of(run_id) for run_id in self.runs.ids()}
@@ -99,9 +112,10 @@ class Workspace:
 
     def _note_uses(self, run_id: str, names: Iterable[str]) -> None:
         # A plain file, because a run has hundreds and each commit would wait for the disk.
-        (folder := self.run_folder(run_id)).mkdir(parents=True, exist_ok=True)
-        with FileLock(self._uses_lock), (folder / _USES).open("a", encoding="utf-8") as file:
-            file.writelines(f"\n{name}" for name in names)
+        with disk_errors_explained(self.folder), FileLock(self._uses_lock):
+            (folder := self.run_folder(run_id)).mkdir(parents=True, exist_ok=True)
+            with (folder / _USES).open("a", encoding="utf-8") as file:
+                file.writelines(f"\n{name}" for name in names)
 
     def _uses_of(self, run_id: str) -> set[str]:
         try:
@@ -109,9 +123,9 @@ class Workspace:
         except FileNotFoundError:
             return set()
 
-    def _parts_of(self, name: str) -> tuple[Path, Path]:
-        """Return an artefact's file, and the folder where a large one is put together."""
-        return self.artefacts.folder / name, self.artefacts.folder / f"{name}.unfinished"
+    def _parts_of(self, name: str) -> list[Path]:
+        """Return an artefact's file, and the folder and lock of a large one in the making."""
+        return [self.artefacts.folder / f"{name}{end}" for end in ("", ".unfinished", ".lock")]
 
 
 def _size(path: Path) -> int:

@@ -15,7 +15,6 @@ from hearwood.engine.language.tables import Rows, rows_of
 from hearwood.engine.language.text import is_whole
 from hearwood.engine.workers import Workers
 from hearwood.storage.artefacts import written_whole
-from hearwood.storage.blockfiles import disk_errors_explained
 from hearwood.storage.swap import Swap
 
 _TAB, _NEWLINE, _SPACE, _MINUS, _POINT, _ZERO = b"\t\n -.0"
@@ -46,7 +45,6 @@ def write_arpa(
 
     compression = next((each for each in _COMPRESSIONS if path.suffix.lower() == f".{each}"), None)
     with (
-        disk_errors_explained(path.parent),
         written_whole(path) as scratch,
         xopen(scratch, "wb", threads=0, format=compression) as file,
     ):
