@@ -5,7 +5,7 @@ import sys
 import typer
 
 from hearwood.commands import combining, corpus, experiments, language, recordings, scoring
-from hearwood.engine.errors import USER_ERRORS
+from hearwood.engine.errors import USER_ERRORS, describe_error
 from hearwood.engine.progress import Cancelled
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -22,6 +22,6 @@ def main() -> None:
     try:
         app(prog_name="hearwood")
     except USER_ERRORS as error:
-        sys.exit(f"hearwood: {error}")
+        sys.exit(f"hearwood: {describe_error(error)}")
     except Cancelled:
         sys.exit("hearwood: the run was cancelled. Run it again to pick it up where it stopped.")

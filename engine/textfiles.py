@@ -2,7 +2,7 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -10,7 +10,7 @@ from typing import BinaryIO
 import webencodings
 from xopen import xopen
 
-from hearwood.engine.errors import InputError
+from hearwood.engine.errors import InputError, changed_meanwhile
 
 # Which decompressors xopen uses depends on the platform, and their errors share no base class.
 _DECOMPRESSOR_ERRORS = {"error", "IsalError", "LZMAError", "ZstdError"}
@@ -42,6 +42,13 @@ def file_digest(path: Path) -> str:
     """Return the SHA-256 of a file as it is stored."""
     with _blaming(path), path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def check_unchanged(digests: Iterable[tuple[Path | None, str]]) -> None:
+    """Refuse files that have changed since they were hashed, before their results are kept."""
+    for path, digest in digests:
+        if path and file_digest(path) != digest:
+            raise changed_meanwhile(path)
 
 
 def fold(word: str) -> str:

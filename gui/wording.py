@@ -2,17 +2,9 @@
 
 import time
 
-from hearwood.engine.errors import USER_ERRORS
+from hearwood.engine.errors import describe_error as describe_error
 from hearwood.engine.experiment.report import COMBINATIONS
 from hearwood.storage.runs import Kind, Run, Status
-
-
-def describe_error(error: Exception) -> str:
-    if isinstance(error, OSError) and error.filename and error.strerror:
-        return f"{error.filename}: {error.strerror}"
-    if isinstance(error, USER_ERRORS):
-        return str(error)
-    return f"This is a fault in Hearwood. {type(error).__name__}: {error}"
 
 
 def rate(wer: float | None) -> str:

@@ -1,7 +1,7 @@
 """A run's outputs on its test set, already aligned with the reference, in one file."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, pairwise
 from pathlib import Path
@@ -18,6 +18,7 @@ from hearwood.engine.scoring.normalisation import Normalisation
 from hearwood.engine.scoring.results import Score, ScoredUtterance, ScoringOptions
 from hearwood.storage.artefacts import fingerprint
 from hearwood.storage.blockfiles import BlockFile, write_blocks
+from hearwood.storage.paths import anchored, portable
 
 OUTPUTS = "outputs.h5"
 _KIND = "outputs"
@@ -86,6 +87,7 @@ class Aligned:
 def save(
     folder: Path, facts: Mapping[str, Any], listing: Listing, systems: Sequence[Aligned]
 ) -> None:
+    listing = replace(listing, audio=tuple(portable([*listing.audio], folder.parent.parent)))
     parts = [pack(listing, "listing"), *(pack(each, str(i)) for i, each in enumerate(systems))]
     tables = {name: [array] for name, array in chain.from_iterable(p.items() for p in parts)}
     write_blocks(folder / OUTPUTS, _KIND, {**facts, "tables": list(tables)}, tables)
@@ -97,6 +99,7 @@ class Outputs:
     def __init__(self, folder: Path) -> None:
         self._file = BlockFile(folder / OUTPUTS, _KIND)
         self._file.close()
+        self._workspace = folder.parent.parent
         facts = self._file.facts
         self.members: list[str] = facts["members"]
         self.titles: list[str] = facts["members"] + facts["combinations"]
@@ -109,7 +112,8 @@ class Outputs:
 
     @cached_property
     def listing(self) -> Listing:
-        return unpack(Listing, self._arrays("listing"))
+        listing = unpack(Listing, self._arrays("listing"))
+        return replace(listing, audio=tuple(anchored([*listing.audio], self._workspace)))
 
     def aligned(self, title: str) -> Aligned:
         if title not in self._read:

@@ -13,7 +13,7 @@ import soxr
 
 from hearwood.engine.arrays import Floats
 from hearwood.engine.corpus.utterance import Utterance
-from hearwood.engine.errors import InputError
+from hearwood.engine.errors import InputError, changed_meanwhile
 
 # Of several files with one stem, the earliest here is taken. Headerless audio has no known rate.
 AUDIO_SUFFIXES = (
@@ -55,7 +55,15 @@ def checked_length(sound: soundfile.SoundFile, path: Path) -> float:
 
 def read_utterance(utterance: Utterance, rate: int) -> Floats:
     """Return an utterance's own span and channel of its recording, as `read_audio` does."""
-    return read_audio(utterance.audio, rate, utterance.span, utterance.channel)
+    samples = read_audio(utterance.audio, rate, utterance.span, utterance.channel)
+    # What follows from them is stored under the digest, which must still be theirs.
+    if utterance.stamp and stamp_of(utterance.audio.stat()) != utterance.stamp:
+        raise changed_meanwhile(utterance.audio)
+    return samples
+
+
+def stamp_of(status: os.stat_result) -> tuple[int, int]:
+    return status.st_size, status.st_mtime_ns
 
 
 def read_audio(

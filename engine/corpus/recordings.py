@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
-from hearwood.engine.corpus.audio import checked_length, opened
+from hearwood.engine.corpus.audio import checked_length, opened, stamp_of
 from hearwood.engine.corpus.listing import Entry
 from hearwood.engine.corpus.utterance import Utterance
 from hearwood.engine.errors import InputError
@@ -35,6 +35,7 @@ class Recording:
     digest: str
     silent: bool
     cut_short: bool
+    stamp: tuple[int, int]
 
 
 def examine(path: Path) -> Recording:
@@ -43,9 +44,12 @@ def examine(path: Path) -> Recording:
         status = path.stat()
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
-    stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     settled = time.time() - max(status.st_mtime, status.st_ctime) > _SETTLED_SECONDS
-    return _remembered(path, stamp) if settled else _examine(path)
+    return (
+        _remembered(path, stamp_of(status), status.st_ino, status.st_ctime_ns)
+        if settled
+        else _examine(path, stamp_of(status))
+    )
 
 
 def utterance_of(entry: Entry, recording: Recording) -> Utterance:
@@ -70,15 +74,17 @@ def utterance_of(entry: Entry, recording: Recording) -> Utterance:
     if span or channel is not None:
         digest = hashlib.sha256(f"{digest} {span} {channel}".encode()).hexdigest()
     speaker, rate = entry.speaker or entry.id, recording.rate
-    return Utterance(entry.id, speaker, path, entry.words, seconds, rate, digest, span, channel)
+    return Utterance(
+        entry.id, speaker, path, entry.words, seconds, rate, digest, span, channel, recording.stamp
+    )
 
 
 @lru_cache(maxsize=2**18)
-def _remembered(path: Path, stamp: tuple[int, ...]) -> Recording:
-    return _examine(path)
+def _remembered(path: Path, stamp: tuple[int, int], *identity: int) -> Recording:
+    return _examine(path, stamp)
 
 
-def _examine(path: Path) -> Recording:
+def _examine(path: Path, stamp: tuple[int, int]) -> Recording:
     with opened(path) as sound:
         # Speech ends the search within a block or two; only silence is read to its end.
         blocks = (sound.read(_BLOCK, dtype="float32") for _ in count())
@@ -86,4 +92,5 @@ def _examine(path: Path) -> Recording:
         sizes = _SHORTFALL.search(sound.extra_info)
         cut_short = bool(sizes and int(sizes[1]) > int(sizes[2]) + _BLOCK)
         seconds, rate, channels = checked_length(sound, path), sound.samplerate, sound.channels
-    return Recording(path, seconds, rate, channels, file_digest(path), not len(heard), cut_short)
+    digest = file_digest(path)
+    return Recording(path, seconds, rate, channels, digest, not len(heard), cut_short, stamp)

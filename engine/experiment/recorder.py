@@ -55,7 +55,7 @@ class Recorder:
         self._save(status=Status.RUNNING, error="")
 
     def __enter__(self) -> None:
-        pass
+        self._runs.database.reserve_room()
 
     def __exit__(self, *failure: object) -> None:
         self._stopping = True
@@ -84,6 +84,11 @@ class Recorder:
         with self._lock:
             self._unsaved["figures"] = figures
         self._save_if_due()
+
+    def fail(self, cause: str) -> None:
+        self._runs.database.release_room()
+        self.log(f"Failed. {cause}")
+        self.close(status=Status.FAILED, error=cause)
 
     def close(self, **columns: object) -> None:
         self._save(stage="", cancelling=False, seconds_left=None, memory=0, **columns)

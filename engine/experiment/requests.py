@@ -9,6 +9,7 @@ from pathlib import Path
 
 from hearwood.engine.errors import InputError
 from hearwood.engine.experiment.inputs import Inputs, read_inputs
+from hearwood.engine.experiment.keeping import is_intact
 from hearwood.engine.experiment.kinds import (
     AnyExperiment,
     LanguageExperiment,
@@ -20,6 +21,7 @@ from hearwood.engine.experiment.texts import Texts, read_texts
 from hearwood.engine.imported.settings import ImportedSystems
 from hearwood.engine.imported.systems import Systems, read_systems
 from hearwood.storage.errors import WorkspaceError
+from hearwood.storage.paths import texts_in
 from hearwood.storage.runs import Kind, Lane, Run, Status, is_held
 from hearwood.storage.workspace import Workspace
 
@@ -43,13 +45,19 @@ def check_runs(workspace: Workspace, experiment: AnyExperiment) -> Sequence[Chec
 
 
 def register(workspace: Workspace, inputs: Checked, status: Status) -> str:
-    """Record a run, unless the same experiment on the same data is there. Returns its id."""
+    """Record a run, unless the same experiment on the same data is there. Returns its id.
+
+    A finished run whose files are lost or damaged takes `status`, so that they are made again.
+    """
     experiment = inputs.experiment
     name = _name_of(inputs) if isinstance(inputs, Inputs) else inputs.name
     if not experiment.name:
         name = unused_name(name, {run.name for run in workspace.runs.all()})
     workspace.runs.add(inputs.run_id, name, as_settings(experiment), status, kind_of(experiment))
-    return inputs.run_id
+    run = workspace.runs.get(inputs.run_id)
+    if run.status is Status.FINISHED and not is_intact(run.kind, workspace.run_folder(run.id)):
+        workspace.runs.update(run.id, status=status)
+    return run.id
 
 
 def submit(workspace: Workspace, experiment: AnyExperiment) -> str:
@@ -98,13 +106,15 @@ def start_queue(workspace: Workspace) -> None:
 
 
 def delete(workspace: Workspace, run_ids: Collection[str]) -> None:
-    """Delete runs, or none if one is at work or another is about to read it."""
+    """Delete runs, or none if one is at work or an unfinished one has yet to read it."""
     for run in workspace.runs.all():
         if run.id in run_ids and run.status is Status.RUNNING:
             raise WorkspaceError(f"{run.name} is running. Cancel it before you delete it.")
-        waiting = run.id not in run_ids and run.status in (Status.QUEUED, Status.RUNNING)
-        if waiting and not _sources(run).isdisjoint(run_ids):
-            raise WorkspaceError(f"{run.name} still needs one of these runs. Wait, or cancel it.")
+        waiting = run.id not in run_ids and run.status is not Status.FINISHED
+        if waiting and not _sources(workspace, run).isdisjoint(run_ids):
+            raise WorkspaceError(
+                f"{run.name} still needs one of these runs. Let it finish, or delete it too."
+            )
     workspace.delete_runs(run_ids)
 
 
@@ -133,10 +143,11 @@ def unused_name(name: str, taken: Collection[str]) -> str:
     return next(each for each in chain([name], numbered) if each not in taken)
 
 
-def _sources(run: Run) -> set[str]:
-    """Return the runs whose output or language model a run reads."""
-    model = Path(run.settings.get("rescoring", {}).get("model", ""))
-    return {*run.settings.get("runs", ()), model.parent.name}
+def _sources(workspace: Workspace, run: Run) -> set[str]:
+    """Return the runs that a run names, or whose files it does."""
+    folders = {folder for text in texts_in(run.settings) for folder in Path(text).parents}
+    read = {each.name for each in folders if each == workspace.run_folder(each.name)}
+    return {*run.settings.get("runs", ()), *read}
 
 
 def _name_of(inputs: Inputs) -> str:

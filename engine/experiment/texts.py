@@ -21,17 +21,19 @@ class Texts:
     family: str
     sets: dict[str, str]
     run_id: str
+    digests: dict[Path, str]
 
 
 def read_texts(experiment: LanguageExperiment) -> Texts:
     """One InputError lists all problems, each line led by its setting."""
     given = {"text": experiment.text, "heldout": [experiment.heldout], "test": [experiment.test]}
     digests: dict[str, list[str]] = {setting: [] for setting in given}
-    problems = []
+    problems, files = [], {}
     for setting, paths in given.items():
         for path in filter(None, paths):
             try:
-                digests[setting].append(digest := _digest_of_text(path))
+                files[path] = digest = _digest_of_text(path)
+                digests[setting].append(digest)
                 if setting != "text" and digest in digests["text"]:
                     raise InputError(f"{path}: this is training text too, so it would flatter")
             except InputError as error:
@@ -44,7 +46,7 @@ def read_texts(experiment: LanguageExperiment) -> Texts:
     sets = {"test": fingerprint(measured), "data": fingerprint(digests["text"])}
     run_id = fingerprint(family, digests["test"], experiment.trees, experiment.learning_curve)[:12]
     name = f"{experiment.text[0].stem}, order {experiment.order}"
-    return Texts(experiment, experiment.name or name, family, sets, run_id)
+    return Texts(experiment, experiment.name or name, family, sets, run_id, files)
 
 
 def _digest_of_text(path: Path) -> str:
