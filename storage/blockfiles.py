@@ -64,7 +64,11 @@ def provide_file(path: Path, make: Callable[[], object], waiting: Callable[[], N
     try:
         if not is_sound(path):
             path.unlink(missing_ok=True)
-            make()
+            try:
+                make()
+            except Exception:
+                path.unlink(missing_ok=True)
+                raise
     finally:
         lock.release()
 
@@ -83,7 +87,7 @@ class BlockFile:
     """Such a file, for any thread. Up to `cache` bytes that are read twice stay in memory."""
 
     def __init__(self, path: Path, kind: str | None, cache: int = 0) -> None:
-        self.path, self._room = path, cache
+        self.path, self._room, self._opening = path, cache, (path, kind, cache)
         self._cache: dict[str, NDArray[Any]] = {}
         self._seen: set[str] = set()
         self._lock = threading.Lock()
@@ -95,6 +99,10 @@ class BlockFile:
             if file.attrs.get("facts_crc32") not in (None, zlib.crc32(text)):
                 raise ValueError(text)
             self.facts = json.loads(text)
+
+    def __reduce__(self) -> tuple[type, tuple[Path, str | None, int]]:
+        """Another process opens the file for itself."""
+        return type(self), self._opening
 
     def blocks(self, table: str) -> list["StoredBlock"]:
         with self._opened() as file:
