@@ -1,5 +1,6 @@
 """The `hearwood` command."""
 
+import io
 import sys
 
 import typer
@@ -19,6 +20,9 @@ app.add_typer(combining.commands)
 
 
 def main() -> None:
+    # Windows would write a pipe or a file in a code page that lacks most scripts.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     try:
         app(prog_name="hearwood")
     except USER_ERRORS as error:

@@ -17,6 +17,12 @@ from typing import IO, Any
 from hearwood.engine.errors import USER_ERRORS
 from hearwood.engine.progress import Cancelled
 
+# Keeps the terminal's Ctrl-C and its closing from a new process. Each system ignores the other's.
+ON_ITS_OWN: dict[str, Any] = {
+    "start_new_session": True,
+    "creationflags": getattr(subprocess, "CREATE_NO_WINDOW", 0),
+}
+
 
 class Child:
     """Starts at the first call, and ends with `stop` or with its parent. Calls take turns."""
@@ -78,7 +84,7 @@ class Child:
                     [sys.executable, "-P", "-m", __name__],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
-                    start_new_session=True,
+                    **ON_ITS_OWN,
                 )
             return self._process
 
@@ -95,6 +101,9 @@ def _send(pipe: IO[bytes], message: object) -> None:
 def _serve() -> None:
     replies, lock = os.fdopen(os.dup(1), "wb"), threading.Lock()
     os.dup2(2, 1)  # a stray print must not garble the replies
+    # On Windows, loading a library would wait for the read that is pending on standard input.
+    orders = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     requests = SimpleQueue[Any]()
     # Jobs build millions of small objects, which the collector would walk again and again.
     gc.set_threshold(200_000)
@@ -107,7 +116,7 @@ def _serve() -> None:
         # On a thread of its own, so that the parent's end is noticed in the middle of a job.
         try:
             while True:
-                requests.put(pickle.load(sys.stdin.buffer))
+                requests.put(pickle.load(orders))
         finally:
             os._exit(0)
 

@@ -54,7 +54,7 @@ def missing_libraries_explained() -> Iterator[None]:
     try:
         yield
     except (ImportError, OSError) as error:
-        if not re.search(r"\.so\b", str(error)):
+        if sys.platform != "linux" or not re.search(r"\.so\b", str(error)):
             raise
         # The loader names only the first, and nobody wants to install a dozen one at a time.
         needed = _QT_PACKAGES | _PLUGIN_PACKAGES.get(_platforms()[0], {})

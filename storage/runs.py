@@ -181,7 +181,7 @@ class Runs:
         """Take a run off the queue, or ask whoever works on it to stop."""
         with self.database.writing() as db:
             db.execute(
-                "UPDATE runs SET cancelling = 1, status = IIF(status = ?, ?, status)"
+                "UPDATE runs SET cancelling = 1, status = CASE status WHEN ? THEN ? ELSE status END"
                 " WHERE id = ? AND status IN (?, ?)",
                 (Status.QUEUED, Status.CANCELLED, run_id, Status.QUEUED, Status.RUNNING),
             )

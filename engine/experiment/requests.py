@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from itertools import chain, count
 from pathlib import Path
 
+from hearwood.engine.child import ON_ITS_OWN
 from hearwood.engine.errors import InputError
 from hearwood.engine.experiment.inputs import Inputs, read_inputs
 from hearwood.engine.experiment.keeping import is_intact
@@ -131,8 +132,7 @@ def wake_engine(workspace: Workspace) -> None:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
-                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+                **ON_ITS_OWN,
             )
 
 
