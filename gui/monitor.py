@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from hearwood.engine.cluster.preference import queue_scheduler
 from hearwood.engine.experiment import requests
 from hearwood.gui.background import Background
 from hearwood.gui.wording import describe_error
@@ -23,6 +24,7 @@ class Snapshot:
     runs: dict[str, Run] = field(default_factory=dict)
     logs: dict[str, list[Event]] = field(default_factory=dict)
     paused: bool = False
+    scheduler: str = ""
 
     def any_run_is(self, *statuses: Status) -> bool:
         return any(run.status in statuses for run in self.runs.values())
@@ -83,7 +85,7 @@ class Monitor(QObject):
         def look() -> Snapshot:
             runs = {run.id: run for run in workspace.runs.all(known)}
             logs = {watched: workspace.runs.events(watched)} if watched else {}
-            snapshot = Snapshot(runs, logs, workspace.runs.is_paused())
+            snapshot = Snapshot(runs, logs, workspace.runs.is_paused(), queue_scheduler(workspace))
             if wake and snapshot.any_run_is(Status.QUEUED):
                 requests.wake_engine(workspace)
             return snapshot

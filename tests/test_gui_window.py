@@ -11,6 +11,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QTextDocument
 from PySide6.QtWidgets import QApplication, QLabel, QMenu
 
+from hearwood.engine.cluster import preference
 from hearwood.engine.experiment import requests
 from hearwood.engine.experiment.report import COMBINATIONS
 from hearwood.engine.experiment.settings import parse_experiment
@@ -346,6 +347,22 @@ def test_the_queue_is_reordered_paused_and_started(open_main_window, workspace, 
     page.start_button.click()
     until(lambda: page.pause_button.isVisible() and page.resume_button.isEnabled())
     assert workspace.runs.next_queued().id == first
+
+
+def test_the_queue_keeps_a_scheduler_for_this_user(
+    open_main_window, workspace, until, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(preference, "user_config_path", lambda name: tmp_path / "config")
+    for typed, kept in (" tcp://127.0.0.1:8786 ", "tcp://127.0.0.1:8786"), ("", ""):
+        before, window = preference.queue_scheduler(workspace), open_main_window(workspace)
+        window.sidebar.places["Queue"].click()
+        page = window.queue_page
+        assert page.scheduler.text() == before
+        page.scheduler.setText(typed)
+        page.apply_button.click()
+        until(lambda page=page: not page.apply_button.isEnabled())
+        assert preference.queue_scheduler(workspace) == kept
+        assert (kept or "this machine") in page.place.text()
 
 
 def test_runs_are_sorted_filtered_named_and_deleted(open_main_window, workspace, qtbot, until):

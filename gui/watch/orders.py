@@ -8,6 +8,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
 from hearwood.engine.child import Child
+from hearwood.engine.cluster.preference import set_queue_scheduler
 from hearwood.engine.experiment import requests
 from hearwood.engine.experiment.kinds import AnyExperiment, parse_settings
 from hearwood.engine.experiment.texts import LANGUAGE_MODEL
@@ -71,6 +72,9 @@ class Orders(QObject):
 
     def start_queue(self) -> None:
         self._ask(lambda: requests.start_queue(self.workspace))
+
+    def use_scheduler(self, address: str) -> None:
+        self._ask(lambda: set_queue_scheduler(self.workspace, address))
 
     def reveal(self, run: Run) -> None:
         folder = self.workspace.run_folder(run.id)

@@ -1,6 +1,6 @@
 """The queue: what runs, what waits and in which order, and what stopped short."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QBoxLayout, QLineEdit, QWidget
 
 from hearwood.gui import wording
 from hearwood.gui.sorted_table import Column
@@ -29,7 +29,8 @@ class QueuePage(QWidget):
         names = column(label("Queue", "title"), self.state, spacing=2)
         buttons = row(self.first_button, self.cancel_button, self.resume_button, None)
         header = row(names, self.pause_button, self.start_button)
-        layout = column(header, card(column(buttons, self.table)), spacing=12)
+        cluster = card(self._make_scheduler(orders))
+        layout = column(header, card(column(buttons, self.table)), cluster, spacing=12)
         layout.setContentsMargins(*PAGE_MARGINS)
         self.setLayout(layout)
 
@@ -45,9 +46,27 @@ class QueuePage(QWidget):
             if snapshot.paused
             else "One run is trained at a time, and goes on when the window is closed."
         )
+        if snapshot.scheduler != self._address:
+            self._address = snapshot.scheduler
+            self.scheduler.setText(self._address)
+        self.place.setText(
+            f"Runs that start from now on are trained by the workers of {self._address}."
+            if self._address
+            else "Runs are trained on this machine. A cluster's workers must see the same files."
+        )
         self._offer()
 
+    def _make_scheduler(self, orders: Orders) -> QBoxLayout:
+        self._address = ""
+        self.scheduler = QLineEdit(placeholderText="None, or an address such as tcp://node1:8786")
+        self.apply_button = button("Apply", lambda: orders.use_scheduler(self.scheduler.text()))
+        self.scheduler.returnPressed.connect(self.apply_button.click)
+        self.scheduler.textChanged.connect(self._offer)
+        self.place = Line(role="muted")
+        return column(row(label("Dask scheduler"), self.scheduler, self.apply_button), self.place)
+
     def _offer(self) -> None:
+        self.apply_button.setEnabled(self.scheduler.text().strip() != self._address)
         statuses = [run.status for run in self.table.selected()]
         self.first_button.setEnabled(statuses == [Status.QUEUED])
         self.cancel_button.setEnabled(any(each in IN_HAND for each in statuses))
