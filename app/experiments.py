@@ -5,19 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from hearwood.engine.experiment.kinds import load_settings, parse_settings
-from hearwood.engine.experiment.report import HYPOTHESES, RECOGNISER
 from hearwood.engine.experiment.requests import Checked, check_runs, register
-from hearwood.engine.experiment.texts import LANGUAGE_MODEL
-from hearwood.engine.imported.stored import SYSTEM
-from hearwood.storage.runs import Kind, Run, Status
+from hearwood.storage.runs import Run, Status
 from hearwood.storage.workspace import Workspace
-
-# The first of each kind's files is the one that its result names.
-_FILES = {
-    Kind.ACOUSTIC: (HYPOTHESES, RECOGNISER),
-    Kind.LANGUAGE: (LANGUAGE_MODEL,),
-    Kind.IMPORTED: (HYPOTHESES, SYSTEM),
-}
 
 
 def run(
@@ -62,15 +52,9 @@ def _finish(
     if name := inputs.experiment.name:
         workspace.runs.update(run_id, name=name)
     record = workspace.runs.get(run_id)
-    if _is_complete(record, workspace.run_folder(record.id)):
+    if record.status is Status.FINISHED:
         return record
     from hearwood.engine.experiment.runner import execute  # Numba loads only for real work.
 
     workspace.runs.update(record.id, cancelling=False)
     return execute(workspace, record.id, lambda: inputs, jobs, watch, scheduler=scheduler)
-
-
-def _is_complete(record: Run, folder: Path) -> bool:
-    files = [folder / name for name in _FILES[record.kind]]
-    here = str(files[0]) in (record.result or {}).values()
-    return record.status is Status.FINISHED and here and all(map(Path.is_file, files))

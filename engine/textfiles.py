@@ -1,9 +1,11 @@
 """The one place where users' files become text, and where words become keys."""
 
 import hashlib
+import io
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,6 +14,9 @@ from xopen import xopen
 
 from hearwood.engine.errors import InputError, changed_meanwhile
 
+LARGEST_FILE = 2**30  # unpacked, of a file that is read whole
+LONGEST_WORD = 2**20
+_BLOCK_BYTES = 2**18
 # Which decompressors xopen uses depends on the platform, and their errors share no base class.
 _DECOMPRESSOR_ERRORS = {"error", "IsalError", "LZMAError", "ZstdError"}
 
@@ -19,15 +24,65 @@ _DECOMPRESSOR_ERRORS = {"error", "IsalError", "LZMAError", "ZstdError"}
 def read_text(path: Path) -> str:
     """Read UTF-8, or UTF-16 with a byte-order mark, plain or compressed. Lines end in "\\n"."""
     with open_bytes(path) as stream:
-        data = stream.read()
+        room = LARGEST_FILE // _BLOCK_BYTES if path.stat().st_size <= LARGEST_FILE else 0
+        chunks = list(islice(_chunks(stream), room))
+        if stream.read(1):
+            raise InputError(
+                f"{path}: past the limit of {LARGEST_FILE >> 20:,} MB, unpacked, for a list, "
+                "lexicon or transcript; give it in parts"
+            )
+    data = b"".join(chunks)
+    del chunks
     try:
         text = _with_plain_line_ends(webencodings.decode(data, "utf-8", errors="strict")[0])
     except UnicodeDecodeError as error:
         before = error.object[: error.start].decode(error.encoding, "replace")
-        raise _not_text(path, _with_plain_line_ends(before)) from None
+        raise _not_text(path, _with_plain_line_ends(before).count("\n") + 1) from None
     if "\0" in text:
-        raise _not_text(path, text.partition("\0")[0])
+        raise _not_text(path, text.partition("\0")[0].count("\n") + 1)
     return text
+
+
+def read_blocks(path: Path, also_at: bytes = b"\n") -> Iterator[str]:
+    """Yield a text of any size, as `read_text` would return it, in `blocks_of_lines`."""
+    line = 1
+    with open_bytes(path) as stream:
+        try:
+            for block in blocks_of_lines(path, stream, _BLOCK_BYTES, also_at):
+                if b"\0" in block:
+                    raise UnicodeDecodeError("utf-8", block, block.index(b"\0"), 0, "")
+                yield block.decode()
+                line += block.count(b"\n")
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object.count(b"\n", 0, error.start)
+            raise _not_text(path, line) from None
+
+
+def blocks_of_lines(
+    path: Path, stream: BinaryIO, size: int, also_at: bytes = b"\n"
+) -> Iterator[bytes]:
+    """Yield UTF-8 in blocks that end with a newline or, in a very long line, with `also_at`.
+
+    Bytes that are not text pass through.
+    """
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    rest, last, unbroken = list[bytes](), b"", 0
+    for text in webencodings.iter_decode(_chunks(stream, size), "utf-8", "surrogateescape")[0]:
+        data = line_ends.decode(text).encode(errors="surrogateescape")
+        unbroken = 0 if b" " in data or b"\n" in data or b"\t" in data else unbroken + len(data)
+        if unbroken > LONGEST_WORD:
+            raise InputError(
+                f"{path}: over {LONGEST_WORD >> 20} MB without a space or a line end; "
+                "give a sentence a line, with spaces between its words"
+            )
+        if cut := data.rfind(b"\n") + 1 or data.rfind(also_at) + 1:
+            yield b"".join([*rest, data[:cut]])
+            rest = []
+        rest.append(data[cut:])
+        last = data[-1:] or last
+    if last not in b"\n":
+        yield b"".join([*rest, b"\n"])
 
 
 @contextmanager
@@ -77,10 +132,13 @@ def _blaming(path: Path) -> Iterator[None]:
         raise
 
 
+def _chunks(stream: BinaryIO, size: int = _BLOCK_BYTES) -> Iterator[bytes]:
+    return iter(lambda: stream.read(size), b"")
+
+
 def _with_plain_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _not_text(path: Path, before: str) -> InputError:
-    line = before.count("\n") + 1
+def _not_text(path: Path, line: int) -> InputError:
     return InputError(f"{path}, line {line}: this is not UTF-8 text; save it as UTF-8")

@@ -99,7 +99,7 @@ def test_text_as_people_save_it_and_in_small_blocks(tmp_path, text, monkeypatch,
         return np.concatenate(list(reading.read_tokens(path, reading.new_numbering(), learn=True)))
 
     expected = tokens(text)
-    monkeypatch.setattr(reading, "_BLOCK_BYTES", 5)
+    monkeypatch.setattr("hearwood.engine.textfiles._BLOCK_BYTES", 5)
     (tmp_path / "saved").write_bytes(saved)
     np.testing.assert_array_equal(tokens(tmp_path / "saved"), expected)
 

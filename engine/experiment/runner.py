@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from hearwood.engine.cluster.choice import open_workers
-from hearwood.engine.errors import USER_ERRORS
+from hearwood.engine.errors import describe_error
 from hearwood.engine.experiment.inputs import Inputs
 from hearwood.engine.experiment.recorder import Recorder
 from hearwood.engine.experiment.requests import Checked
@@ -35,6 +35,7 @@ def execute(
     with runs.claimed(run_id):
         recorder = Recorder(runs, run_id, watch, held)
         try:
+            workspace.sweep()
             inputs = read()
             with (
                 watch_compilation(recorder.compiling),
@@ -50,10 +51,7 @@ def execute(
             recorder.close(status=Status.QUEUED if paused else Status.CANCELLED)
             raise
         except Exception as error:
-            known = isinstance(error, USER_ERRORS)
-            text = str(error) if known else f"A fault in Hearwood: {error!r}"
-            recorder.log(f"Failed. {text}")
-            recorder.close(status=Status.FAILED, error=text)
+            recorder.fail(describe_error(error))
             raise
         recorder.close(status=Status.FINISHED, result=result, progress=1.0)
         return runs.get(run_id)

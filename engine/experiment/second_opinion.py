@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +16,10 @@ from hearwood.engine.hypotheses import Words
 from hearwood.engine.language.model import LanguageModel
 from hearwood.engine.language.ngram import UNKNOWN
 from hearwood.engine.language.text import ngrams_of, tokens_of
+from hearwood.engine.textfiles import check_unchanged
 from hearwood.engine.workers import Workers
 from hearwood.storage.artefacts import Artefacts, fingerprint
+from hearwood.storage.blockfiles import provide_file
 
 _VERSION = 1
 _SHARES = np.arange(1, 20) / 20
@@ -43,16 +46,13 @@ def second_opinion(
     kept = {word for word in inputs.lexicon or () if not word.isalnum()}
     key = fingerprint(_VERSION, inputs.forest_digests, shape, seed, sorted(kept))
     file = artefacts.path_of("forest", key)
-    if not file.exists():
-        train_forest(
-            settings,
-            file,
-            seed=seed,
-            jobs=workers.jobs,
-            scheduler=workers.scheduler,
-            progress=workers.progress,
-            prose=kept,
-        )
+
+    def grow() -> None:
+        where: dict[str, Any] = {"jobs": workers.jobs, "scheduler": workers.scheduler}
+        train_forest(settings, file, seed=seed, progress=workers.progress, prose=kept, **where)
+        check_unchanged(zip((*settings.text, settings.heldout), inputs.forest_digests, strict=True))
+
+    provide_file(file, grow, workers.progress.pulse)
     forest = load_model(file, settings.budget)
     old, new = _probabilities(first, dev), _probabilities(forest, dev)
     mixed = np.outer(1 - _SHARES, old[old > 0]) + np.outer(_SHARES, new[old > 0])

@@ -17,13 +17,14 @@ from hearwood.engine.corpus.utterance import Utterance
 from hearwood.engine.decoding.lexical_tree import LexicalTree, build_lexical_tree
 from hearwood.engine.errors import InputError
 from hearwood.engine.experiment.inputs import Inputs
+from hearwood.engine.experiment.language_files import check_vocabulary
 from hearwood.engine.hypotheses import Words
 from hearwood.engine.language.arpa import read_arpa
 from hearwood.engine.language.kneser_ney import read_sentences, train_kneser_ney
 from hearwood.engine.language.ngram import NgramModel
 from hearwood.engine.packing import pack, stored
 from hearwood.engine.pronunciation.pronouncer import Pronouncer
-from hearwood.engine.textfiles import fold
+from hearwood.engine.textfiles import check_unchanged, fold
 from hearwood.storage.artefacts import Artefacts, fingerprint
 
 _VERSION = 1
@@ -61,6 +62,7 @@ class Vocabulary:
         self._model = model, _ = self._language_model(sentences)
         words = dict.fromkeys([*self._trained, *model.words])
         spoken = [word for word in words if word in model.word_ids and not is_filler(word)]
+        check_vocabulary(len(spoken), "language_model")
         self.dictionary = self._numbered(spoken, self.training.phones)
         self.unspeakable = [word for word in spoken if word not in self.dictionary.word_ids]
         if counts.keys().isdisjoint(self.dictionary.words):
@@ -116,16 +118,21 @@ class Vocabulary:
 
     def _language_model(self, sentences: Sequence[Words]) -> tuple[NgramModel, str]:
         settings, digests = self._settings, self._inputs.language_digests
+
+        def checked(model: NgramModel) -> NgramModel:
+            check_unchanged(zip(settings.text or [settings.arpa], digests, strict=False))
+            return model
+
         if arpa := settings.arpa:
             key = fingerprint(_VERSION, digests)
-            return stored(self._artefacts, NgramModel, key, lambda: read_arpa(arpa)), key
+            return stored(self._artefacts, NgramModel, key, lambda: checked(read_arpa(arpa))), key
         known = [*self._trained, *sorted(self._inputs.lexicon or ())]
         key = fingerprint(_VERSION, digests or sorted(sentences), settings.order, known)
 
         def train() -> NgramModel:
             lexicon = self._inputs.lexicon or ()
             text = read_sentences(settings.text, lexicon) if settings.text else sorted(sentences)
-            return train_kneser_ney(text, settings.order, known)
+            return checked(train_kneser_ney(text, settings.order, known))
 
         return stored(self._artefacts, NgramModel, key, train), key
 

@@ -12,7 +12,6 @@ from hearwood.engine.errors import InputError
 from hearwood.engine.language.arpa_scanner import Scanner
 from hearwood.engine.language.automaton import build_automaton
 from hearwood.engine.language.ngram import END, MARKS, NgramModel
-from hearwood.engine.language.text import blocks_of_lines
 from hearwood.engine.language.trie import (
     Level,
     RepeatedNgramError,
@@ -20,7 +19,7 @@ from hearwood.engine.language.trie import (
     merge_words,
     unigram_level,
 )
-from hearwood.engine.textfiles import fold, open_bytes
+from hearwood.engine.textfiles import blocks_of_lines, fold, open_bytes
 
 _BLOCK_BYTES = 1 << 20
 _MOST_NGRAMS = 2**31 - 2**20  # arcs are numbered in 32 bits
@@ -60,7 +59,7 @@ class _Lines:
         self.path = path
         self.line = b""  # the last that `advance` read; empty at the end of the file
         self.number = 0
-        self._blocks = blocks_of_lines(stream, _BLOCK_BYTES)
+        self._blocks = blocks_of_lines(path, stream, _BLOCK_BYTES)
         self._block, self._position = b"", 0
 
     def advance(self) -> bytes:

@@ -4,24 +4,21 @@ Tokens are word ids with END after each sentence. An n-gram is a row of its hist
 first, and then the predicted word. START fills the history from where the sentence begins.
 """
 
-import io
 import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from itertools import count, repeat
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
-import webencodings
 
 from hearwood.engine.arrays import Flags
 from hearwood.engine.corpus.punctuation import unpunctuated
 from hearwood.engine.errors import InputError
 from hearwood.engine.language.ngram import END, MARKS, START, UNKNOWN
 from hearwood.engine.language.tables import Rows
-from hearwood.engine.textfiles import fold, open_bytes
+from hearwood.engine.textfiles import fold, read_blocks
 
 LINE_END = "\0"  # stands among a block's words; no text may hold it
 BOUNDARIES = frozenset({MARKS[START], MARKS[END]})
@@ -30,27 +27,8 @@ ABSENT = 0xFFFFFFFF  # the id of a word that a model lacks, before it becomes <u
 # For text that is to lose its punctuation, the words that stay as written. None keeps it all.
 Prose = Container[str] | None
 
-_BLOCK_BYTES = 1 << 18
+MOST_SPELLINGS = 20_000_000
 _MARKED_TOKEN = re.compile(r"(?<!\S)\w*+[^\w\s]\S*")
-
-
-def blocks_of_lines(stream: BinaryIO, size: int, also_at: bytes = b"\n") -> Iterator[bytes]:
-    """Yield UTF-8 in blocks that end with a newline or, in a very long line, with `also_at`.
-
-    Bytes that are not text pass through.
-    """
-    chunks = iter(lambda: stream.read(size), b"")
-    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
-    rest, last = list[bytes](), b""
-    for text in webencodings.iter_decode(chunks, "utf-8", errors="surrogateescape")[0]:
-        data = line_ends.decode(text).encode(errors="surrogateescape")
-        if cut := data.rfind(b"\n") + 1 or data.rfind(also_at) + 1:
-            yield b"".join([*rest, data[:cut]])
-            rest = []
-        rest.append(data[cut:])
-        last = data[-1:] or last
-    if last not in b"\n":
-        yield b"".join([*rest, b"\n"])
 
 
 def punctuation_remover(kept: Container[str]) -> Callable[[str], str]:
@@ -65,19 +43,8 @@ def punctuation_remover(kept: Container[str]) -> Callable[[str], str]:
 
 def read_folded(path: Path, also_at: bytes = b"\n", prose: Prose = None) -> Iterator[str]:
     """Yield a plain or compressed text in blocks, with its words folded."""
-    line, cleaned = 1, str if prose is None else punctuation_remover(prose)
-    with open_bytes(path) as stream:
-        try:
-            for block in blocks_of_lines(stream, _BLOCK_BYTES, also_at):
-                if b"\0" in block:
-                    raise UnicodeDecodeError("utf-8", block, block.index(b"\0"), 0, "")
-                yield cleaned(fold(block.decode()))
-                line += block.count(b"\n")
-        except UnicodeError as error:
-            if isinstance(error, UnicodeDecodeError):
-                line += error.object.count(b"\n", 0, error.start)
-            problem = "this is not UTF-8 text; save it as UTF-8"
-            raise InputError(f"{path}, line {line}: {problem}") from None
+    folded = map(fold, read_blocks(path, also_at))
+    return folded if prose is None else map(punctuation_remover(prose), folded)
 
 
 def new_numbering() -> defaultdict[str, int]:
@@ -100,6 +67,11 @@ def read_tokens(
         words = text.replace("\n", f" {LINE_END} ").split()
         found = map(known.__getitem__, words) if learn else map(known.get, words, repeat(ABSENT))
         tokens = np.fromiter(found, np.uint32, len(words))
+        if learn and len(known) > MOST_SPELLINGS:
+            raise InputError(
+                f"{path}: more than {MOST_SPELLINGS:,} different words; "
+                "see that its words are parted by spaces, and remove markup"
+            )
         tokens = tokens[tokens != START]
         is_end = np.append(before == END, tokens == END)
         if len(tokens := tokens[~(is_end[1:] & is_end[:-1])]):
