@@ -21,7 +21,7 @@ def pack(value: Any, name: str = "") -> Arrays:
     elif isinstance(value, tuple):
         return pack("".join(f"{word}\n" for word in value), name)
     elif isinstance(value, str):
-        return {name: np.frombuffer(value.encode(), np.uint8)}
+        return {name: np.frombuffer(value.encode(errors="surrogateescape"), np.uint8)}
     else:
         return {} if value is None else {name: np.asarray(value)}
     return {k: v for key, part in parts.items() for k, v in pack(part, _within(name, key)).items()}
@@ -50,7 +50,7 @@ def _rebuilt(hint: Any, arrays: Arrays, name: str) -> Any:
     if hint == tuple[str, ...]:
         return tuple(_rebuilt(str, arrays, name).split("\n")[:-1])
     if hint is str:
-        return arrays[name].tobytes().decode()
+        return arrays[name].tobytes().decode(errors="surrogateescape")
     return arrays[name] if arrays[name].ndim else arrays[name].item()
 
 

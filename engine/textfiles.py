@@ -40,7 +40,8 @@ def read_text(path: Path) -> str:
         raise _not_text(path, _with_plain_line_ends(before).count("\n") + 1) from None
     if "\0" in text:
         raise _not_text(path, text.partition("\0")[0].count("\n") + 1)
-    return text
+    # Files that were joined end to end keep their byte-order marks.
+    return text.lstrip("\ufeff").replace("\n\ufeff", "\n")
 
 
 def read_blocks(path: Path, also_at: bytes = b"\n") -> Iterator[str]:

@@ -3,6 +3,7 @@
 import importlib
 import os
 
+import hypothesis
 import pytest
 
 from hearwood.engine.errors import InputError
@@ -11,6 +12,8 @@ from hearwood.gui.desktop import missing_libraries_explained
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 # The tests start many processes, and each would otherwise compile every library anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
 
 
 def _why_qt_cannot_load():

@@ -13,11 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hearwood.engine.corpus.audio import read_utterance
-from hearwood.engine.corpus.kaldi import write_kaldi
 from hearwood.engine.corpus.layouts import read_corpus, survey_corpus
 from hearwood.engine.corpus.pipes import file_of_command
 from hearwood.engine.corpus.problems import Fault
 from hearwood.engine.corpus.punctuation import unpunctuated
+from hearwood.engine.corpus.to_kaldi import write_kaldi
 from hearwood.engine.errors import InputError
 from hearwood.engine.formats.timed import as_textgrid
 from hearwood.engine.hypotheses import Hypothesis
@@ -176,6 +176,9 @@ def test_an_export_to_kaldi_reads_back_the_same(kaldi, tmp_path):
         ("sox a/b.x -r 16k -b 16 -c 1 -t wav - rate -v 8k 2>/dev/null |", None),
         ("ffmpeg -v 8 -i a/b.x -f wav -ar 16000 -map_channel 0.0.1 - |", 1),
         ("cat a/b.x | flac -dc - |", None),
+        ("ffmpeg -i a/b.x -map 0:a -af 'pan=mono|c0=c1' -f wav pipe:1 </dev/null |", 1),
+        ("sox -v 0.9 a/b.x -t wav /dev/stdout remix - speed 1.0 |", None),
+        ("sph2pipe -f wav -c2 a/b.x|", 1),
     ],
 )
 def test_commands_that_only_decode(command, channel):
@@ -189,6 +192,8 @@ def test_commands_that_only_decode(command, channel):
         ("sox a.wav -t wav - speed 0.9 |", "speed"),
         ("ffmpeg -ss 3 -i a.mp3 -f wav - |", "-ss"),
         ("sox a.wav b.wav -t wav - |", "one file"),
+        ("ffmpeg -i a.wav -i b.wav -f wav - |", "one file"),
+        ("ffmpeg -i a.wav -af atempo=2 -f wav - |", "-af"),
         ("cat a.wav; touch ran |", ";"),
     ],
 )
@@ -293,6 +298,45 @@ def test_synthesising_commands_in_real_files_are_refused(name):
 )
 def test_punctuation(token, words):
     assert " ".join(unpunctuated(token, {"a."})) == words
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        *((f"a.{ending}", {}) for ending in ("wav", "aiff", "mp3", "ogg")),
+        ("a.opus", {"format": "OGG", "subtype": "OPUS"}),
+        ("a.sph", {"format": "NIST", "subtype": "ULAW"}),
+    ],
+)
+def test_each_format_is_read_and_its_lost_end_is_noticed(tmp_path, name, options):
+    noise = np.random.default_rng(0).uniform(-0.3, 0.3, (32_000, 2))
+    soundfile.write(path := write(tmp_path, {"a.txt": "a"}) / name, noise, 8000, **options)
+    assert faults(tmp_path) == []
+    assert len(read_utterance(*read_corpus(tmp_path), 16_000)) == 64_000
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    assert faults(tmp_path) == [Fault.CUT_AUDIO]
+
+
+def test_names_match_across_unicode_forms_letter_case_and_a_move(tmp_path):
+    write(tmp_path, dict.fromkeys(["wav/Jose\u0301/a 1.wav", "wav/b/B.WAV", "wav/c/1.wav"]))
+    scp = "é wav/José/a 1.wav\nb wav/b/b.wav\nc C:\\old\\wav\\c\\1.wav\n"
+    folder = write(tmp_path / "data", {"wav.scp": scp, "text": "e\u0301 a\n\ufeffb b\nc c\n"})
+    assert [each.audio.name for each in read_corpus(folder)] == ["a 1.wav", "B.WAV", "1.wav"]
+    assert faults(folder) == [Fault.MOVED_AUDIO]
+    # A file that is missing from a folder that exists is not looked for elsewhere.
+    (tmp_path / "other/c").mkdir(parents=True)
+    write(folder, {"wav.scp": f"c {tmp_path}/other/c/1.wav", "text": "c c"})
+    write(folder, {"c/1.wav": None})
+    assert faults(folder) == [Fault.MISSING_AUDIO]
+
+
+def test_an_export_sorts_as_kaldi_needs_and_has_one_rate(tmp_path):
+    for name, rate in ("ann/z.wav", 44_100), ("ann-b/a.mp3", 8000):
+        write_noise(tmp_path / "in" / name, 1, rate).with_suffix(".txt").write_text("a")
+    write_kaldi(read_corpus(tmp_path / "in"), tmp_path / "out")
+    assert (tmp_path / "out/utt2spk").read_text() == "ann!z ann\nann-b!a ann-b\n"
+    assert (tmp_path / "out/wav.scp").read_text().count("r 8000 ") == 2
+    assert len(read_corpus(tmp_path / "out")) == 2
 
 
 _PIECES = [

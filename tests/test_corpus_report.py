@@ -57,7 +57,7 @@ def test_figures_and_every_problem_at_once(tmp_path):
         ["zoo (2 times)"],
     )
     assert report.sets[1].unknown == 25
-    assert "LEAKED_SENTENCE" not in found(report)
+    assert found(report)["LEAKED_SENTENCE"] == [long]
 
 
 def test_one_folder_is_split_by_speaker_with_one_test_set_for_all_seeds(corpus):

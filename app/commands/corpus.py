@@ -38,7 +38,8 @@ def to_kaldi(
     out: Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="A new folder.")],
 ) -> None:
     """Write a corpus in any layout as a Kaldi data folder. The recordings stay where they are."""
-    from hearwood.engine.corpus.kaldi import write_kaldi
     from hearwood.engine.corpus.layouts import read_corpus
+    from hearwood.engine.corpus.to_kaldi import write_kaldi
 
-    write_kaldi(read_corpus(corpus), out)
+    write_kaldi(utterances := read_corpus(corpus), out)
+    print(f"Wrote {len(utterances):,} utterances to {out}.")

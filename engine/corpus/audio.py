@@ -1,8 +1,6 @@
 """Finding recordings, measuring them and reading their samples."""
 
-import errno
 import os
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,23 +16,12 @@ from hearwood.engine.errors import InputError, changed_meanwhile
 # Of several files with one stem, the earliest here is taken. Headerless audio has no known rate.
 AUDIO_SUFFIXES = (
     *(".wav", ".flac", ".sph", ".nist", ".aif", ".aiff", ".ogg", ".oga", ".opus", ".mp3"),
+    *(".wv1", ".wv2"),
     *(f".{name.lower()}" for name in sorted(soundfile.available_formats()) if name != "RAW"),
 )
 # Recordings that libsndfile cannot decode. They are found all the same, to be refused by name.
 UNREAD_SUFFIXES = (".m4a", ".aac", ".wma", ".amr", ".webm", ".mp4")
 _UNKNOWN_LENGTH = 2**63 - 1
-
-
-class AudioFinder:
-    """Finds recordings that are named with or without an extension. Each folder is listed once."""
-
-    def __init__(self) -> None:
-        self._folders: dict[Path, dict[str, Path]] = {}
-
-    def find(self, name: Path) -> Path | None:
-        if name.parent not in self._folders:
-            self._folders[name.parent] = _recordings_in(name.parent)
-        return self._folders[name.parent].get(unicodedata.normalize("NFC", name.name))
 
 
 def measure_audio(path: Path) -> tuple[float, int]:
@@ -120,22 +107,12 @@ def opened(path: Path) -> Iterator[soundfile.SoundFile]:
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     except soundfile.LibsndfileError as error:
-        raise InputError(
-            f"{path}: cannot be decoded ({error.error_string.rstrip('.')}); "
-            "it should be WAV, FLAC, Ogg, MP3 or uncompressed SPHERE"
-        ) from None
+        cause = _why_undecodable(path, error.error_string.rstrip("."))
+        raise InputError(f"{path}: {cause}") from None
 
 
-def _recordings_in(folder: Path) -> dict[str, Path]:
-    known = (*AUDIO_SUFFIXES, *UNREAD_SUFFIXES)
-    try:
-        files = sorted(file for file in folder.iterdir() if file.suffix.lower() in known)
-    except (FileNotFoundError, NotADirectoryError, ValueError):
-        return {}
-    except OSError as error:
-        if error.errno == errno.ENAMETOOLONG:
-            return {}
-        raise InputError(f"{folder}: cannot be read: {error.strerror}") from None
-    files.sort(key=lambda file: known.index(file.suffix.lower()), reverse=True)
-    names = [(file.stem, file) for file in files] + [(file.name, file) for file in files]
-    return {unicodedata.normalize("NFC", name): file for name, file in names}
+def _why_undecodable(path: Path, cause: str) -> str:
+    with path.open("rb") as file:
+        if b"embedded-shorten" in file.read(1024):
+            return "shorten-coded SPHERE cannot be decoded; convert it with sph2pipe -f wav"
+    return f"cannot be decoded ({cause}); it should be WAV, FLAC, Ogg, MP3 or uncompressed SPHERE"

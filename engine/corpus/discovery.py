@@ -25,7 +25,7 @@ def lists_in(folder: Path) -> list[Path]:
     return [
         path
         for path in _nearby(folder)
-        if path.suffix == ".fileids"
+        if path.suffix.lower() == ".fileids"
         or ending(path) in SPREADSHEETS
         or (ending(path) in MANIFESTS and "recordings" not in path.name)
         or (not path.suffix and (path / "wav.scp").is_file())
@@ -47,6 +47,13 @@ def splits_in(folder: Path) -> dict[str, Path]:
 def split_named(path: Path) -> str:
     """Return "train", "dev" or "test" if the name says so."""
     return next((split for split, pattern in _SPLITS.items() if pattern.search(path.name)), "")
+
+
+def beside(path: Path, name: str) -> Path:
+    """Return the file of this name in the same folder, in whatever letter case it has."""
+    if (exact := path.with_name(name)).exists():
+        return exact
+    return next((x for x in path.parent.glob("*") if x.name.lower() == name.lower()), exact)
 
 
 def is_lexicon(path: Path) -> bool:

@@ -2,17 +2,13 @@
 
 import math
 import re
-import shlex
-from collections import defaultdict
-from collections.abc import Sequence
 from pathlib import Path
 
 from hearwood.engine.corpus.listing import Entry, Line, Listing, seconds_of
 from hearwood.engine.corpus.marks import spoken_words
+from hearwood.engine.corpus.naming import unspaced
 from hearwood.engine.corpus.pipes import file_of_command
 from hearwood.engine.corpus.problems import Fault, errors_in, refuse_if_any
-from hearwood.engine.corpus.utterance import Utterance
-from hearwood.engine.errors import InputError
 
 _FILES = ("text", "wav.scp", "segments", "utt2spk")
 
@@ -50,7 +46,7 @@ def list_kaldi(path: Path) -> Listing | None:
         except ValueError as error:
             listing.complain(f"{blamed}: {error}", Fault.BAD_AUDIO)
             continue
-        speaker = speakers[name].text if name in speakers else None
+        speaker = unspaced(speakers[name].text) if name in speakers else None
         audio, words = listing.locate(file, folder), spoken_words(line.text)
         listing.entries.append(Entry(name, speaker, audio, words, places[name], span, channel))
     for name, line in places.items():
@@ -59,36 +55,11 @@ def list_kaldi(path: Path) -> Listing | None:
     return listing
 
 
-def write_kaldi(utterances: Sequence[Utterance], folder: Path) -> None:
-    """Write a new data folder whose wav.scp points at the recordings where they are."""
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise InputError(f"{folder}: it exists already; name a new or empty folder")
-    # Kaldi needs utterances to sort as their speakers do.
-    order = [each.speaker for each in sorted(utterances, key=lambda each: each.id)]
-    prefixed, spans = order != sorted(order), any(each.span for each in utterances)
-    tables: dict[str, dict[str, str]] = defaultdict(dict)
-    recordings: dict[tuple[Path, int | None], str] = {}
-    spoken_by = defaultdict(list)
-    for each in utterances:
-        name = recording = f"{each.speaker}-{each.id}" if prefixed else each.id
-        if spans:
-            recording = recordings.setdefault((each.audio, each.channel), name)
-            start, end = each.span or (0, each.seconds)
-            tables["segments"][name] = f"{recording} {round(start, 6)} {round(end, 6)}"
-        tables["wav.scp"][recording] = _decoder_of(each)
-        tables["text"][name], tables["utt2spk"][name] = " ".join(each.words), each.speaker
-        spoken_by[each.speaker].append(name)
-    tables["spk2utt"] = {speaker: " ".join(sorted(names)) for speaker, names in spoken_by.items()}
-    folder.mkdir(parents=True, exist_ok=True)
-    for file, table in tables.items():
-        rows = "".join(f"{key} {table[key]}\n" for key in sorted(table))
-        (folder / file).write_text(rows, "utf-8", newline="\n")
-
-
 def _table(lines: list[Line], listing: Listing) -> _Table:
     table: _Table = {}
     for line in lines:
         name, *rest = line.text.split(maxsplit=1)
+        name = unspaced(name)
         if name in table:
             text = f"{line}: the id {name} is repeated from line {table[name].number}"
             listing.complain(text, Fault.REPEATED_ID)
@@ -102,7 +73,7 @@ def _segment(text: str) -> tuple[str, tuple[float, float]]:
     if len(fields) != 3:
         raise ValueError("expected an utterance, a recording, a start and an end")
     start, end = map(seconds_of, fields[1:])
-    return fields[0], (start, math.inf if end == -1 else end)
+    return unspaced(fields[0]), (start, math.inf if end == -1 else end)
 
 
 def _source(text: str) -> tuple[str, int | None]:
@@ -111,10 +82,3 @@ def _source(text: str) -> tuple[str, int | None]:
     if not text or re.search(r"\.ark:\d+$", text):
         raise ValueError("expected an audio file; Kaldi's archives are not read")
     return text.strip("\"'"), None
-
-
-def _decoder_of(utterance: Utterance) -> str:
-    """Kaldi itself reads only 16-bit WAV, so SoX stands before every file."""
-    pick = "" if utterance.channel is None else f" remix {utterance.channel + 1}"
-    file = shlex.quote(str(utterance.audio.absolute()))
-    return f"sox {file} -t wav -e signed -b 16 -c 1 -{pick} |"

@@ -44,6 +44,8 @@ def survey_corpus(path: Path, progress: Progress | None = None) -> Survey:
     listing = list_corpus(path)
     if not (listing.entries or errors_in(listing.problems)):
         raise InputError(f"{path}: it lists no utterances")
+    if listing.moved:
+        listing.complain(listing.moved, Fault.MOVED_AUDIO)
     found = _with_recordings(listing)
     recordings = _examine_all(list(dict.fromkeys(file for _, file in found)), progress)
     utterances = []
@@ -79,6 +81,8 @@ def list_corpus(path: Path) -> Listing:
             return list_corpus(lists[0])
         names = ", ".join(str(file.relative_to(path)) for file in lists)
         raise InputError(f"{path}: choose one of the lists in this folder: {names}")
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"{path}: save this spreadsheet as CSV in UTF-8, and give that")
     raise InputError(
         f"{path}: not a corpus in a known layout; give a folder of recordings that each have a "
         ".txt file of the same name, a CSV file with the columns path and text, or a corpus "

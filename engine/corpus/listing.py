@@ -1,16 +1,19 @@
 """What a layout says of a corpus before any recording is opened."""
 
 import math
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
-from hearwood.engine.corpus.audio import AudioFinder
+from hearwood.engine.corpus.finding import AudioFinder
+from hearwood.engine.corpus.naming import unspaced
 from hearwood.engine.corpus.problems import Fault, Problem
 from hearwood.engine.errors import InputError
 from hearwood.engine.textfiles import read_text
 
 LONGEST_LINE = 1_000_000
+_LONGEST_END = 6
 _AUDIO_FOLDERS = ("clips", "wav", "wavs", "audio")
 
 
@@ -44,16 +47,28 @@ class Entry:
 
 @dataclass
 class Listing:
-    """`layout` says in a few words how the corpus was understood."""
+    """`layout` says in a few words how the corpus was understood.
+
+    `moved` tells of the first recording that was found away from its listed place.
+    """
 
     layout: str
     entries: list[Entry] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     finder: AudioFinder = field(default_factory=AudioFinder)
+    moved: str = ""
     _last_base: Path | None = None
+    _speakers: dict[str, str] = field(default_factory=dict)
+    _new_homes: dict[str, Path] = field(default_factory=dict)
 
     def complain(self, text: str, fault: Fault = Fault.BAD_TRANSCRIPT) -> None:
         self.problems.append(Problem(fault, text))
+
+    def speaker(self, written: str) -> str | None:
+        """Typed by hand, Ann and ann would count as two, and could land in both train and test."""
+        name = unspaced(written)
+        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        return self._speakers.setdefault(key, name) or None
 
     def lines_of(self, path: Path, required: bool = False) -> list[Line]:
         """Return a file's lines that hold text. A file that cannot be read is one more problem."""
@@ -72,6 +87,9 @@ class Listing:
         Toolkits write paths from wherever they ran, which is usually a folder above the list.
         """
         name = written.strip().replace("\\", "/")
+        old, _, last = name.rpartition("/")
+        if old in self._new_homes:
+            return self.finder.find(self._new_homes[old] / last) or self._new_homes[old] / last
         # One list has one base, even where a second folder holds files of the same names.
         if self._last_base and (found := self.finder.find(self._last_base / name)):
             return found
@@ -80,7 +98,21 @@ class Listing:
             if found := self.finder.find(base / name):
                 self._last_base = base
                 return found
-        return (self._last_base or folder) / name
+        return self._moved(name, folder) or (self._last_base or folder) / name
+
+    def _moved(self, name: str, folder: Path) -> Path | None:
+        """Find by its end a whole path whose folder is gone, as when a corpus has been copied."""
+        written = PureWindowsPath(name)
+        if not written.anchor or self.finder.has_folder(Path(name).parent):
+            return None
+        # A file's name alone would be too weak a sign, anywhere but beside the list.
+        ends = [Path(*written.parts[start:]) for start in range(1, len(written.parts) - 1)]
+        places = [base / end for end in ends[-_LONGEST_END:] for base in (folder, *folder.parents)]
+        for found in filter(None, map(self.finder.find, [*places, folder / written.name])):
+            self.moved = self.moved or f"{name} → {found}"
+            self._new_homes[name.rpartition("/")[0]] = found.parent
+            return found
+        return None
 
 
 def filled_lines(path: Path, padding: str | None = None) -> Iterator[Line]:
@@ -88,8 +120,7 @@ def filled_lines(path: Path, padding: str | None = None) -> Iterator[Line]:
     for number, raw in enumerate(read_text(path).split("\n"), 1):
         if len(raw) > LONGEST_LINE:
             raise InputError(f"{path}, line {number}: longer than {LONGEST_LINE:,} characters")
-        # Files that were joined end to end keep their byte-order marks.
-        if (text := raw.lstrip("\ufeff").strip(padding)) and not text.isspace():
+        if (text := raw.strip(padding)) and not text.isspace():
             yield Line(path, number, text)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from hearwood.engine.corpus.discovery import MANIFESTS
+from hearwood.engine.corpus.discovery import MANIFESTS, beside
 from hearwood.engine.corpus.listing import Entry, Line, Listing, filled_lines, seconds_of
 from hearwood.engine.corpus.marks import spoken_words
 from hearwood.engine.corpus.naming import unspaced
@@ -28,7 +28,7 @@ def list_manifest(path: Path) -> Listing | None:
     if "sources" in keys:
         raise InputError(f"{path}: these are Lhotse's recordings; give its supervisions or cuts")
     if "recording_id" in keys and "audio_filepath" not in keys:
-        twin = path.with_name(path.name.replace("supervisions", "recordings"))
+        twin = beside(path, path.name.replace("supervisions", "recordings"))
         if twin == path or not twin.exists():
             raise InputError(
                 f"{path}: Lhotse's supervisions need their recordings file beside them"
@@ -43,7 +43,11 @@ def list_manifest(path: Path) -> Listing | None:
     listing.layout = "Lhotse manifest"
     for line, cut in rows:
         try:
-            listing.entries += [_entry(listing, line, cut, each) for each in cut["supervisions"]]
+            for each in cut["supervisions"]:
+                if each.get("text") is None:
+                    listing.complain(f"{line}: {each['id']} has no text", Fault.NO_TRANSCRIPT)
+                else:
+                    listing.entries.append(_entry(listing, line, cut, each))
         except ValueError as error:
             listing.complain(f"{line}: {error}", Fault.BAD_AUDIO)
         except (LookupError, TypeError, AttributeError):
@@ -65,18 +69,24 @@ def _objects(path: Path, listing: Listing) -> Iterator[tuple[Line, _Object]]:
         if isinstance(value, dict):
             yield line, value
         else:
-            listing.complain(f"{line}: not a JSON object")
+            listing.complain(f"{line}: expected one JSON object, from {{ to }}")
 
 
 def _parsed(text: str) -> object:
     try:
-        return json.loads(text)
+        value = json.loads(text)
+        # Half of a surrogate pair is valid JSON, but no text.
+        if "\\ud" in text.lower():
+            json.dumps(value, ensure_ascii=False).encode()
+        return value
     except (ValueError, RecursionError):
         return None
 
 
 def _entry(listing: Listing, line: Line, cut: _Object, supervision: _Object) -> Entry:
     recording, wanted = cut["recording"], supervision.get("channel", 0)
+    if recording is None:
+        raise ValueError(f"the recordings file lacks {supervision.get('recording_id')}")
     if recording.get("transforms"):
         raise ValueError("Lhotse's transforms are not applied; write the audio to files")
     channels = wanted if isinstance(wanted, list) else [wanted]
@@ -91,5 +101,5 @@ def _entry(listing: Listing, line: Line, cut: _Object, supervision: _Object) -> 
     start = seconds_of(cut.get("start", 0)) + seconds_of(supervision["start"])
     span = start, start + seconds_of(supervision["duration"])
     name, speaker = str(supervision["id"]), str(supervision.get("speaker") or "")
-    audio, words = listing.locate(file, line.path.parent), spoken_words(supervision.get("text", ""))
-    return Entry(unspaced(name), unspaced(speaker) or None, audio, words, line, span, channel)
+    audio, words = listing.locate(file, line.path.parent), spoken_words(supervision["text"])
+    return Entry(unspaced(name), listing.speaker(speaker), audio, words, line, span, channel)

@@ -19,5 +19,5 @@ def without_variant(token: str) -> str:
 
 def spoken_words(text: str) -> tuple[str, ...]:
     """Return a transcript's words, without its tags, such as [door slams]."""
-    text = _LONG_TAG.sub(" ", text)
+    text = _LONG_TAG.sub(" ", text.replace("\0", " "))
     return tuple(token for token in text.split() if token[0] not in "<[+!" or not is_filler(token))

@@ -1,6 +1,7 @@
 """Ids and speakers for utterances that are known only by their files."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import PurePath
 from typing import TypeVar
@@ -20,4 +21,6 @@ def short_names(paths: Iterable[P]) -> dict[P, str]:
 
 
 def unspaced(name: str) -> str:
-    return "_".join(name.split())
+    """Return a name as an id: in one Unicode form, without spaces or bytes that are not text."""
+    text = name.encode(errors="backslashreplace").decode()
+    return unicodedata.normalize("NFC", "_".join(text.split()))

@@ -93,8 +93,8 @@ class Fault(Enum):
     )
     LEAKED_SENTENCE = (
         _WARNING,
-        "Test sentences that the language model learns",
-        "New sentences will get more errors than the test shows. Remove them from its text.",
+        "Test sentences that are also in training",
+        "New sentences will get more errors than the test shows. Remove them from training.",
     )
     UNSEEN_PHONE = (
         _WARNING,
@@ -114,12 +114,17 @@ class Fault(Enum):
     HOMOPHONES = (
         _NOTE,
         "Words that sound alike",
-        "This language model has no context to part them by. One of order 2 or more does.",
+        "The language model cannot part them. One of order 2 or more can, if its text has them.",
     )
     UNKNOWN_SPEAKERS = (
         _NOTE,
         "Speakers are not named",
         "Held-out sets may share voices with training. Put each speaker in a folder, or name them.",
+    )
+    MOVED_AUDIO = (
+        _NOTE,
+        "Recordings found in a new place",
+        "Their listed folder is gone, so files near the list whose paths end alike are taken.",
     )
     NARROW_BAND = (
         _NOTE,

@@ -9,6 +9,8 @@ from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
+import soundfile
+
 from hearwood.engine.corpus.audio import checked_length, opened, stamp_of
 from hearwood.engine.corpus.listing import Entry
 from hearwood.engine.corpus.utterance import Utterance
@@ -22,8 +24,9 @@ _SILENT_PEAK = 10 ** (-66 / 20)
 _BLOCK = 4096
 # File systems keep coarse times, so a file this fresh could change again and keep its stamp.
 _SETTLED_SECONDS = 3
-# How libsndfile logs a WAV file that lacks its end. Streamed ones claim 2 GB or more.
-_SHORTFALL = re.compile(r"^data : (\d{1,9}) \(should be (\d+)\)", re.MULTILINE)
+# How libsndfile logs a WAV or AIFF file that lacks its end. Streamed ones claim 2 GB or more.
+_SHORTFALL = re.compile(r"^ ?(?:data|SSND) : (\d{1,9}) \(should be (\d+)\)", re.MULTILINE)
+_UNFINISHED = re.compile(r"Junk after the last page|does not match value from 'ds64'")
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,8 +92,32 @@ def _examine(path: Path, stamp: tuple[int, int]) -> Recording:
         # Speech ends the search within a block or two; only silence is read to its end.
         blocks = (sound.read(_BLOCK, dtype="float32") for _ in count())
         heard = next(x for x in blocks if not len(x) or abs(x).max() > _SILENT_PEAK)
-        sizes = _SHORTFALL.search(sound.extra_info)
-        cut_short = bool(sizes and int(sizes[1]) > int(sizes[2]) + _BLOCK)
+        cut_short = _is_cut_short(sound, path)
         seconds, rate, channels = checked_length(sound, path), sound.samplerate, sound.channels
     digest = file_digest(path)
     return Recording(path, seconds, rate, channels, digest, not len(heard), cut_short, stamp)
+
+
+def _is_cut_short(sound: soundfile.SoundFile, path: Path) -> bool:
+    if sound.format == "MP3":
+        return _stated_bytes_of_mp3(path) > path.stat().st_size
+    if sound.format == "NIST":
+        with path.open("rb") as file:
+            stated = re.search(rb"sample_count -i (\d{1,18})", file.read(1024))
+        # Some corpora count the samples of both channels together.
+        whole = (sound.frames, sound.frames * sound.channels)
+        return bool(stated and int(stated[1]) > sound.frames and int(stated[1]) not in whole)
+    if sizes := _SHORTFALL.search(sound.extra_info):
+        return int(sizes[1]) > int(sizes[2]) + _BLOCK
+    return bool(_UNFINISHED.search(sound.extra_info))
+
+
+def _stated_bytes_of_mp3(path: Path) -> int:
+    """Read the size in the first frame's Xing header, or 0. Seeking would make the decoder talk."""
+    with path.open("rb") as file:
+        head, start = file.read(10), 0
+        if head.startswith(b"ID3"):
+            start = 10 + sum(byte << 7 * place for place, byte in enumerate(head[:5:-1]))
+        file.seek(start)
+        found = re.search(rb"(?s)(?:Xing|Info)\0\0\0[\3\7\x0b\x0f].{4}(.{4})", file.read(64))
+    return int.from_bytes(found[1]) if found else 0

@@ -1,7 +1,6 @@
 """Utterances from rows with named fields, as spreadsheets and NeMo's manifests hold them."""
 
 import math
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -41,19 +40,12 @@ def list_rows(listing: Listing, rows: Iterable[tuple[Line, Mapping[str, Any]]]) 
     shared = _shared_depth(stems.values())
     stems = {audio: Path(*stem.parts[shared:]) for audio, stem in stems.items()}
     names, uses = short_names(stems.values()), Counter(each.audio for each in entries)
-    spellings: dict[str, str] = {}
     for each in entries:
-        # Typed by hand, Ann and ann would count as two, and could land in both train and test.
-        speaker = each.speaker and spellings.setdefault(_loosely(each.speaker), each.speaker)
         name = each.id or names[stems[each.audio]]
         if not each.id and each.span and uses[each.audio] > 1:
             name += f"-{round(1000 * each.span[0]):08}"
-        listing.entries.append(replace(each, id=name, speaker=speaker))
+        listing.entries.append(replace(each, id=name))
     return listing
-
-
-def _loosely(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def _shared_depth(paths: Iterable[Path]) -> int:
@@ -79,4 +71,4 @@ def _entry(listing: Listing, line: Line, row: Mapping[str, Any]) -> Entry:
         span = start, seconds_of(first(_END)) if first(_END) else start + length
     file, words = listing.locate(audio, line.path.parent), spoken_words(first([said]))
     name = "" if first(_ID) == audio else unspaced(first(_ID))
-    return Entry(name, unspaced(first(_SPEAKER)) or None, file, words, line, span)
+    return Entry(name, listing.speaker(first(_SPEAKER)), file, words, line, span)

@@ -6,6 +6,7 @@ from collections import defaultdict, deque
 from pathlib import Path, PurePosixPath
 
 from hearwood.engine.corpus.audio import AUDIO_SUFFIXES
+from hearwood.engine.corpus.discovery import beside
 from hearwood.engine.corpus.listing import Entry, Line, Listing
 from hearwood.engine.corpus.marks import is_filler, without_variant
 from hearwood.engine.corpus.naming import NOT_A_SPEAKER, short_names
@@ -20,11 +21,11 @@ _SEGMENT = re.compile(r"\S+\s+\d+\s+-?\d+\s+\S+")
 
 def list_sphinx(path: Path) -> Listing | None:
     """List the corpus of a .fileids or .transcription file. Returns None for any other layout."""
-    if path.suffix not in (".fileids", ".transcription"):
+    if path.suffix.lower() not in (".fileids", ".transcription"):
         return None
     listing = Listing("SphinxTrain list")
-    listed = listing.lines_of(path.with_suffix(".fileids"), required=True)
-    transcripts = listing.lines_of(path.with_suffix(".transcription"), required=True)
+    listed = listing.lines_of(beside(path, f"{path.stem}.fileids"), required=True)
+    transcripts = listing.lines_of(beside(path, f"{path.stem}.transcription"), required=True)
     fillers = {
         fold(line.text.split()[0])
         for file in _filler_files(path)

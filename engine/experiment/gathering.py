@@ -6,14 +6,15 @@ from itertools import combinations
 from pathlib import Path
 from typing import TypeVar
 
+from hearwood.engine.acoustic.dictionary import MOST_PHONES
 from hearwood.engine.corpus.layouts import survey_corpus
-from hearwood.engine.corpus.lexicon import Lexicon, read_lexicon
+from hearwood.engine.corpus.lexicon import Lexicon, read_lexicon, spell
 from hearwood.engine.corpus.problems import SKIPPABLE, Fault, Problem, Severity, capped
 from hearwood.engine.corpus.punctuation import unpunctuated
 from hearwood.engine.corpus.splits import hold_out, hold_out_test
 from hearwood.engine.corpus.utterance import Utterance
 from hearwood.engine.errors import InputError
-from hearwood.engine.experiment.language_files import check_arpa, check_text
+from hearwood.engine.experiment.language_files import check_arpa, check_text, check_vocabulary
 from hearwood.engine.experiment.settings import Experiment
 from hearwood.engine.progress import Progress
 from hearwood.engine.textfiles import fold
@@ -51,6 +52,7 @@ class Gathering:
         self._find_overlaps()
         if self.lexicon:
             self.attempt("corpus.lexicon", self._check_coverage, corpus.lexicon, self.lexicon)
+        self.attempt("corpus.lexicon", self._check_phones, corpus.lexicon or corpus.train)
 
         digests = [self.attempt("language_model.arpa", check_arpa, language.arpa)]
         digests += [self.attempt("language_model.text", check_text, x) for x in language.text]
@@ -106,10 +108,9 @@ class Gathering:
         changed = [token for token, words in plain.items() if words != (token,)]
         if not changed:
             return utterances
-        self.problems += [
-            Problem(Fault.PUNCTUATION, f"{token} → {' '.join(plain[token]) or 'nothing'}", setting)
-            for token in changed
-        ]
+        told = {each.text for each in self.problems}
+        texts = (f"{token} → {' '.join(plain[token]) or 'nothing'}" for token in changed)
+        self.problems += [Problem(Fault.PUNCTUATION, x, setting) for x in texts if x not in told]
         return [
             replace(each, words=tuple(word for token in each.words for word in plain[token]))
             for each in utterances
@@ -132,6 +133,7 @@ class Gathering:
                 self.problems += [Problem(Fault.LEAKED_AUDIO, text, setting) for text in texts]
 
     def _check_coverage(self, path: Path, lexicon: Lexicon) -> None:
+        check_vocabulary(len(lexicon), path)
         words = [word for each in self.splits["train"] for word in each.words]
         missing = [word for word in words if fold(word) not in lexicon]
         if (covered := len(words) - len(missing)) < LEAST_COVERAGE * len(words):
@@ -139,6 +141,16 @@ class Gathering:
                 f"{path}: it covers only {covered:,} of the {len(words):,} training words "
                 f"(it lacks {missing[0]!r}, and starts with {next(iter(lexicon))!r}); "
                 "give another lexicon, or none to spell words as letters"
+            )
+
+    def _check_phones(self, path: Path) -> None:
+        words = set(map(fold, {word for each in self.splits["train"] for word in each.words}))
+        known = self.lexicon
+        prons = (x for word in words for x in (known.get(word, ()) if known else [spell(word)]))
+        if (count := len(set().union(*prons))) >= MOST_PHONES:
+            raise InputError(
+                f"{path}: the training words use {count} different phones or letters, past the "
+                f"limit of {MOST_PHONES - 1}; give a lexicon with fewer, for example without tones"
             )
 
     def _hold_out(self, given: set[str]) -> None:

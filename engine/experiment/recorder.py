@@ -87,6 +87,7 @@ class Recorder:
 
     def fail(self, cause: str) -> None:
         self._runs.database.release_room()
+        cause = cause.encode(errors="backslashreplace").decode()  # as a file's name may need
         self.log(f"Failed. {cause}")
         self.close(status=Status.FAILED, error=cause)
 

@@ -65,7 +65,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     """Read an experiment's file. A run without a name takes the file's."""
     try:
         return {"name": path.stem, **tomllib.loads(read_text(path))}
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
 
 

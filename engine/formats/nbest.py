@@ -172,8 +172,10 @@ def _kaldi_entries(folder: Path, acoustic_file: Path) -> Iterator[_Entry]:
 
 
 def _json_entries(path: Path) -> Iterator[_Entry]:
-    seen = set()
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    seen, text = set(), read_text(path)
+    if text.lstrip().startswith("["):
+        raise InputError(f"{path}: this is one JSON array; write an utterance's object a line")
+    for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
         try:

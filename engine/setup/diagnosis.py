@@ -74,10 +74,8 @@ def _of_sounds(words: Wordstock) -> Iterator[Problem]:
             needs[phone].append(word)
     for phone, needy in needs.items():
         yield Problem(Fault.UNSEEN_PHONE, f"{phone}, as in {', '.join(needy[:3])}", "corpus.train")
-    if words.has_context:
-        return
     alike = defaultdict(list)
-    for word in sorted(words.known):
+    for word in sorted(words.known - words.in_context):
         if sounds := words.sounds_of(word):
             alike[frozenset(sounds)].append(word)
     for group in alike.values():

@@ -51,7 +51,7 @@ def guess(path: Path) -> Guess:
         return Guess(Kind.ACOUSTIC, {"corpus.lexicon": str(path)})
     if is_arpa(path):
         return Guess(Kind.ACOUSTIC, {"language_model.arpa": str(path), "language_model.text": None})
-    if path.suffix in (".fileids", ".transcription") or _lists_recordings(path):
+    if path.suffix.lower() in (".fileids", ".transcription") or _lists_recordings(path):
         part = path.parent if (path.parent / "wav.scp").exists() else path
         kin = splits_in(part.parent).get("train")
         return _of_corpus(part.parent if kin and kin.stem == part.stem else part)
