@@ -1,7 +1,9 @@
 """The `hearwood` command."""
 
 import io
+import signal
 import sys
+import threading
 
 import typer
 
@@ -19,10 +21,19 @@ app.add_typer(scoring.commands)
 app.add_typer(combining.commands)
 
 
+def _keep_interrupts(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a finaliser or a callback from C, so send it again."""
+    if isinstance(lost.exc_value, KeyboardInterrupt):
+        threading.Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()
+    else:
+        sys.__unraisablehook__(lost)
+
+
 def main() -> None:
     # Windows would write a pipe or a file in a code page that lacks most scripts.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
+    sys.unraisablehook = _keep_interrupts
     try:
         app(prog_name="hearwood")
     except USER_ERRORS as error:

@@ -55,7 +55,11 @@ def live_progress() -> Iterator[Callable[[Run], None]]:
                 console.print(f"Round {row['round']}, test WER: {', '.join(rates)}")
             told_stage, told_rounds = run.stage, len(run.rounds)
 
-        yield watch
+        try:
+            yield watch
+        except KeyboardInterrupt:
+            console.print("Stopped. Run it again to pick it up from here.")
+            raise
 
 
 def print_runs(runs: Sequence[Run], as_json: bool) -> None:

@@ -60,7 +60,7 @@ def write_arrays(path: Path, kind: str, arrays: Arrays, carrier: Path | None = N
     with written_whole(path) as scratch:
         if carrier:
             shutil.copyfile(carrier, scratch)
-        with hdf5.writing(scratch) as (file, handle):
+        with hdf5.writing(scratch) as (file, check):
             group = file.create_group(_CARRIED) if carrier else file
             hdf5.label(group, kind)
             for name, array in arrays.items():
@@ -68,7 +68,7 @@ def write_arrays(path: Path, kind: str, arrays: Arrays, carrier: Path | None = N
                     group.create_dataset(name, data=array, **_layout(array))
                 else:
                     hdf5.put_number(group, name, array)
-                handle.check()
+                check()
 
 
 def read_arrays(path: Path, kind: str) -> Arrays:

@@ -42,7 +42,7 @@ def write_blocks(
     path: Path, kind: str, facts: object, tables: Mapping[str, Iterable[NDArray[Any]]]
 ) -> None:
     """Write a file that is whole or absent: `facts` as JSON, and a checksummed dataset a block."""
-    with written_whole(path) as scratch, hdf5.writing(scratch) as (file, handle):
+    with written_whole(path) as scratch, hdf5.writing(scratch) as (file, check):
         hdf5.label(file, kind)
         text = json.dumps(facts).encode()
         file.attrs.update(facts=np.bytes_(text), facts_crc32=zlib.crc32(text))
@@ -51,7 +51,7 @@ def write_blocks(
             for number, block in enumerate(blocks):
                 checked = {"chunks": block.shape, "fletcher32": True} if block.size else {}
                 group.create_dataset(str(number), data=block, **checked)
-                handle.check()
+                check()
 
 
 def provide_file(path: Path, make: Callable[[], object], waiting: Callable[[], None]) -> None:

@@ -1,7 +1,9 @@
 """What all of Hearwood's HDF5 files share: safe writing, a kind and version, and checksums."""
 
 import io
-from collections.abc import Iterator
+import signal
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -47,13 +49,42 @@ class Cushion(io.FileIO):
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[tuple[Any, Cushion]]:
-    """Make a file, or add to one. From this layout on, HDF5 checksums its own structures."""
+def uninterrupted() -> Iterator[Callable[[], None]]:
+    """Hold Ctrl-C back until the block ends, or calls what is yielded.
+
+    Raised inside one of a Cushion's methods, it would be swallowed, and spoil the file.
+    """
+    usual, waiting = signal.getsignal(signal.SIGINT), list[Any]()
+    if threading.current_thread() is not threading.main_thread() or not callable(usual):
+        yield lambda: None
+        return
+
+    def let_through() -> None:
+        if waiting:
+            usual(*waiting.pop())
+
+    signal.signal(signal.SIGINT, lambda *arguments: waiting.append(arguments))
+    try:
+        yield let_through
+    finally:
+        signal.signal(signal.SIGINT, usual)
+        let_through()
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[tuple[Any, Callable[[], None]]]:
+    """Make a file, or add to one. The function that comes with it raises what was held back."""
     mode = "r+" if path.exists() else "w"
-    with Cushion(path, f"{mode[0]}+") as handle:
+    with uninterrupted() as let_through, Cushion(path, f"{mode[0]}+") as handle:
+
+        def check() -> None:
+            handle.check()
+            let_through()
+
         try:
+            # From this layout on, HDF5 checksums its own structures.
             with h5py.File(handle, mode, libver=("v110", "v110")) as file:
-                yield file, handle
+                yield file, check
         finally:
             handle.check()
 

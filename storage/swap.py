@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from hearwood.storage.blockfiles import read_dataset
 from hearwood.storage.errors import disk_errors_explained
-from hearwood.storage.hdf5 import Cushion
+from hearwood.storage.hdf5 import Cushion, uninterrupted
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _LARGEST_CHUNK = 32 << 20  # larger ones only miss the processor's cache
@@ -80,7 +80,7 @@ class Swap:
     def put(self, array: NDArray[Any]) -> Block:
         """Keep a copy of an array."""
         array = _in_own_pages(array)
-        with self._lock, disk_errors_explained(self._folder):
+        with self._lock, disk_errors_explained(self._folder), uninterrupted():
             self._forget_dropped()
             number = next(self._numbers)
             self._resident[number] = array
@@ -96,7 +96,8 @@ class Swap:
         with self._lock, disk_errors_explained(self._folder):
             if (array := self._resident.get(number)) is None:
                 self._handle.check()
-                array = read_dataset(self._file, str(number))
+                with uninterrupted():
+                    array = read_dataset(self._file, str(number))
                 self.use.read += array.nbytes
             return array
 
@@ -105,7 +106,8 @@ class Swap:
             # The file has no name, so it goes with the process however that ends.
             nameless = self._files.enter_context(tempfile.TemporaryFile(dir=self._folder))  # noqa: SIM115
             self._handle = self._files.enter_context(Cushion(nameless.fileno(), "r+", False))
-            self._file = self._files.enter_context(h5py.File(self._handle, "w", libver="latest"))
+            self._file = h5py.File(self._handle, "w", libver="latest")
+            self._files.callback(uninterrupted()(self._file.close))
         number, array = next(iter(self._resident.items()))
         self._handle.check()
         self._file[str(number)] = array

@@ -29,6 +29,7 @@ from hearwood.engine.experiment.kinds import parse_settings
 from hearwood.engine.experiment.language_files import check_arpa, check_text
 from hearwood.storage.artefacts import read_arrays, write_arrays
 from hearwood.storage.blockfiles import provide_file, write_blocks
+from hearwood.storage.hdf5 import Cushion
 from hearwood.storage.runs import Status
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX's limits and signals")
@@ -124,6 +125,17 @@ def test_no_damaged_byte_goes_unnoticed(tmp_path):
         except OSError:
             noticed += 1
     assert noticed > 100
+
+
+def test_ctrl_c_waits_for_a_safe_place_in_a_write(tmp_path, monkeypatch):
+    def write(self, data, write=Cushion.write):
+        signal.raise_signal(signal.SIGINT)
+        return write(self, data)
+
+    monkeypatch.setattr(Cushion, "write", write)
+    with pytest.raises(KeyboardInterrupt):
+        write_arrays(tmp_path / "file", "kind", {"values": np.arange(6.0)})
+    assert not list(tmp_path.iterdir())
 
 
 def test_what_is_edited_under_a_run_is_not_stored(tmp_path, monkeypatch):
