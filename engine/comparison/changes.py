@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hearwood.engine.arrays import Longs
-from hearwood.engine.comparison.outputs import WRONG, Aligned
 from hearwood.engine.comparison.sheets import COUNT, POINTS, RATE, TEXT, Column, Sheet, Value
 from hearwood.engine.comparison.study import System
 from hearwood.engine.comparison.tables import score_of
 from hearwood.engine.errors import InputError
-from hearwood.engine.scoring import alignment as step
+from hearwood.engine.scoring.alignment import WRONG
+from hearwood.engine.scoring.spots import Spots
 from hearwood.engine.textfiles import fold
 
 ORDERS = {
@@ -126,8 +126,8 @@ def _require_one_test_set(first: System, second: System) -> None:
 def _fixed_and_broken(first: System, second: System) -> tuple[Longs, Longs]:
     """Count, for each utterance, the errors that only the first makes, and only the second."""
     order = places_in(first, second)
-    old, old_spots = _errors(first.outputs.aligned(first.title))
-    new, new_spots = _errors(second.outputs.aligned(second.title))
+    old, old_spots = _errors(first)
+    new, new_spots = _errors(second)
     keys = np.concatenate([np.argsort(order)[old] << 32 | old_spots, new << 32 | new_spots])
     spots, of = np.unique(keys, return_inverse=True)
     gain = np.bincount(of, np.repeat([1, -1], [len(old), len(new)]), len(spots))
@@ -138,15 +138,11 @@ def _fixed_and_broken(first: System, second: System) -> tuple[Longs, Longs]:
     return fixed, broken
 
 
-def _errors(own: Aligned) -> tuple[Longs, Longs]:
-    """Return each error's utterance and its spot: odd at a word of the reference, even between."""
-    steps = np.frombuffer(own.steps.encode(), np.uint8)
-    utterance = np.repeat(np.arange(len(own.silent)), np.diff(own.offsets[:, 0]))
-    extra = np.isin(steps, [ord(step.INSERTED), ord(step.ADDED)])
-    passed = np.cumsum(~extra)
-    place = np.where(passed > own.offsets[utterance, 1], np.append(-1, own.places)[passed], -1)
-    wrong = np.isin(steps, [*map(ord, WRONG)])
-    return utterance[wrong], (2 * place.astype(np.int64) + 1 + extra)[wrong]
+def _errors(system: System) -> tuple[Longs, Longs]:
+    """Return each error's utterance and its spot."""
+    own = system.outputs.aligned(system.title)
+    spots = Spots.of(own.steps, own.offsets[:, 0], own.places)
+    return spots.utterance[spots.wrong], spots.spot[spots.wrong]
 
 
 @lru_cache(maxsize=4)

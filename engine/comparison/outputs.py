@@ -10,19 +10,20 @@ from typing import Any
 import numpy as np
 
 from hearwood.engine.arrays import Doubles, Flags, Floats, Ints, Longs, offsets_of
+from hearwood.engine.combination.members import SILENCE
 from hearwood.engine.combination.rover import RoverSettings
-from hearwood.engine.hypotheses import Alternative, Hypothesis, Words
+from hearwood.engine.hypotheses import Hypothesis, Words
 from hearwood.engine.packing import pack, unpack
 from hearwood.engine.scoring import alignment as step
 from hearwood.engine.scoring.normalisation import Normalisation
 from hearwood.engine.scoring.results import Score, ScoredUtterance, ScoringOptions
+from hearwood.engine.scoring.spots import among
 from hearwood.storage.artefacts import fingerprint
 from hearwood.storage.blockfiles import BlockFile, write_blocks
 from hearwood.storage.paths import anchored, portable
 
 OUTPUTS = "outputs.h5"
 _KIND = "outputs"
-WRONG = (step.SUBSTITUTED, step.DELETED, step.INSERTED)
 
 
 @dataclass(frozen=True)
@@ -70,14 +71,13 @@ class Aligned:
     confidences: Floats  # or NaN
     silent: Flags  # (utterances,): no words were heard, and not for want of an answer
 
-    def count(self, *kinds: str) -> Longs:
+    def count(self, kinds: str) -> Longs:
         """Return each utterance's number of steps of these kinds."""
-        steps = np.frombuffer(self.steps.encode(), np.uint8)
-        return np.diff(offsets_of(np.isin(steps, [*map(ord, kinds)]))[self.offsets[:, 0]])
+        return np.diff(offsets_of(among(self.steps, kinds))[self.offsets[:, 0]])
 
     @cached_property
     def errors(self) -> Longs:
-        return self.count(*WRONG)
+        return self.count(step.WRONG)
 
     @cached_property
     def words(self) -> Longs:
@@ -144,7 +144,7 @@ class Outputs:
             self.utterance(title, number).hypothesis,
             None if np.isnan(times).any() else tuple((a, b) for a, b in times.round(3).tolist()),
             None if np.isnan(sure).any() else tuple(sure.tolist()),
-            (Alternative((), 0, 0, 1),) if own.silent[number] else (),
+            SILENCE.nbest if own.silent[number] else (),
         )
 
     def score(self, title: str) -> Score:

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
-from itertools import chain, count
+from itertools import chain, count, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,16 +16,18 @@ from hearwood.engine.comparison.outputs import Aligned, Identity, Listing, save
 from hearwood.engine.corpus.audio import AUDIO_SUFFIXES
 from hearwood.engine.corpus.spelling import Spelling
 from hearwood.engine.formats.marks import first_choices
+from hearwood.engine.formats.matching import match
 from hearwood.engine.formats.names import loose
 from hearwood.engine.formats.transcript import Segment, Transcript
-from hearwood.engine.hypotheses import Hypothesis
+from hearwood.engine.progress import Progress
 from hearwood.engine.scoring.encoding import Encoder
 from hearwood.engine.scoring.pairing import speaker_of
-from hearwood.engine.scoring.results import ScoringOptions
+from hearwood.engine.scoring.results import Score, ScoredUtterance, ScoringOptions
 from hearwood.engine.scoring.scorer import score_transcript
 from hearwood.engine.textfiles import fold
 
 _UNKNOWN = (math.nan, math.nan)
+_BLANK_LINE = ScoredUtterance("", "", "", (), (), ())  # which matching may leave out
 
 
 def write_outputs(
@@ -39,26 +41,34 @@ def write_outputs(
     audio: Mapping[str, Path] | None = None,
     rover: RoverSettings | None = None,
     sounds: Iterable[str] = (),
-) -> None:
-    """Store systems under titles that all differ. `result` is the title of the run's own.
+    progress: Progress | None = None,
+) -> dict[str, Score]:
+    """Store systems under titles that all differ, and return their scores.
 
-    `audio` holds files by utterance id or recording name, and `sounds` their digests. An utterance
-    that a system lacks counts as deleted.
+    `result` is the title of the run's own. `audio` holds files by utterance id or recording name,
+    and `sounds` their digests. An utterance that a system lacks counts as deleted.
     """
     if result not in {*members, *combinations} or not members.keys().isdisjoint(combinations):
         raise ValueError(f"Expected distinct titles, with {result!r} among them.")
-    options = options or ScoringOptions()
+    options = replace(options or ScoringOptions(), skip_missing=False)
+    given = {**members, **combinations}
+    reference = _with_channels_as_matched(reference, given.values(), options.whole)
     segments = [each for each in reference.segments if not each.excluded]
     files = {loose(name): path for name, path in (audio or {}).items()}
     sources = [_source(each, files) for each in segments]
-    # The scorer may reorder segments and words. A number in a field that it carries finds them.
+    speakers = [speaker_of(each, options.speakers) for each in segments]
+    # The scorer may reorder segments. A number in a field that it carries finds them.
     numbers = map(str, count())
     tagged = (s if s.excluded else replace(s, speaker=next(numbers)) for s in reference.segments)
     numbered, encoder = replace(reference, segments=tuple(tagged)), Encoder()
-    systems = [
-        _aligned(numbered, each, replace(options, skip_missing=False, speakers="prefix"), encoder)
-        for each in chain(members.values(), combinations.values())
-    ]
+    scores, systems = {}, []
+    for title, system in (progress or Progress()).steps(list(given.items())):
+        score = score_transcript(numbered, system, replace(options, speakers="prefix"))
+        found = {int(each.speaker): each for each in score.utterances}
+        named = (replace(each, speaker=speakers[number]) for number, each in found.items())
+        scores[title] = replace(score, utterances=tuple(named), options=options)
+        ordered = [found.get(number, _BLANK_LINE) for number in range(len(segments))]
+        systems.append(_aligned(segments, system, ordered, encoder))
     ids, normalisation = _ids(segments), options.normalisation
     said = [normalisation.keys(first_choices(each.heard).words) for each in segments]
     if options.characters:
@@ -66,7 +76,7 @@ def write_outputs(
     written = _spelling(reference, [*members.values()])
     listing = Listing(
         ids,
-        tuple(_one_line(speaker_of(each, options.speakers)) for each in segments),
+        tuple(map(_one_line, speakers)),
         tuple(_one_line(path) for path, _ in sources),
         np.array([span for _, span in sources], np.float64).reshape(-1, 2),
         _channels(segments),
@@ -82,6 +92,7 @@ def write_outputs(
         "keep_case": normalisation.keep_case,
     }
     save(folder, facts, listing, systems)
+    return scores
 
 
 def audio_under(folder: Path) -> list[Path]:
@@ -96,33 +107,37 @@ def recordings_under(folder: Path) -> dict[str, Path]:
     return {path.stem: path.resolve() for path in ranked}
 
 
+def _with_channels_as_matched(
+    reference: Transcript, systems: Iterable[Transcript], whole: bool
+) -> Transcript:
+    """Matching merges whole channels word by word, if any system has no channels."""
+    if len({each.channel for each in reference.segments if not each.span}) < 2:
+        return reference
+    said = match([reference, *systems], whole).groups[0]
+    return replace(reference, segments=tuple(chain.from_iterable(said.values())))
+
+
 def _aligned(
-    reference: Transcript, system: Transcript, options: ScoringOptions, encoder: Encoder
+    spoken: Sequence[Segment],
+    system: Transcript,
+    scored: Sequence[ScoredUtterance],
+    encoder: Encoder,
 ) -> Aligned:
-    details: list[tuple[float, float, float, bool]] = []
-    segments = []
-    for segment in system.segments:
-        heard, first = segment.timed(), len(details)
-        # Without a place in a recording, an utterance's times count from its own start.
-        own_clock = not (segment.span or system.anonymous)
-        times = heard.times or [_UNKNOWN] * len(heard.words)
-        sure = heard.confidences or [math.nan] * len(heard.words)
-        details += [(*span, p, own_clock) for span, p in zip(times, sure, strict=True)]
-        tags = tuple(range(first, len(details)))
-        tagged = Hypothesis(heard.words, heard.times, tags, rough_times=heard.rough_times)
-        segments.append(replace(segment, heard=tagged))
-    score = score_transcript(reference, replace(system, segments=tuple(segments)), options)
-    scored = sorted(score.utterances, key=lambda each: int(each.speaker))
     said = encoder.encode([each.reference for each in scored])
     words = encoder.encode([each.hypothesis for each in scored])
-    places = np.fromiter(chain.from_iterable(each.confidences or () for each in scored), np.int64)
-    found = np.array(details, np.float64).reshape(-1, 4)[places]
-
-    spoken = [each for each in reference.segments if not each.excluded]
-    names, lengths = {loose(each.name) for each in system.segments}, np.diff(words.offsets)
-    starts = np.repeat([each.span[0] if each.span else 0 for each in spoken], lengths)
-    by_id = np.repeat([s.id != s.recording and loose(s.id) in names for s in spoken], lengths)
-    times_from = np.where(by_id & (found[:, 3] > 0), 0, starts)
+    times, sure = np.full((len(words.ids), 2), math.nan), np.full(len(words.ids), math.nan, "f4")
+    # Without a place in a recording, an utterance's times count from its own start.
+    unplaced = {loose(each.name) for each in system.segments if not (each.span or system.anonymous)}
+    for segment, each, bounds in zip(spoken, scored, pairwise(words.offsets.tolist()), strict=True):
+        own = slice(*bounds)
+        if each.confidences:
+            sure[own] = each.confidences
+        if each.times:
+            times[own] = each.times
+            if segment.span and (
+                segment.id == segment.recording or loose(segment.id) not in unplaced
+            ):
+                times[own] -= segment.span[0]
     quiet = {s.name for s in system.segments if not (s.heard.words or abstains(s.heard))}
     return Aligned(
         "".join(each.steps for each in scored),
@@ -130,8 +145,8 @@ def _aligned(
         said.ids,
         np.fromiter(chain.from_iterable(each.places for each in scored), np.int32),
         words.ids,
-        (found[:, :2] - times_from[:, None]).astype(np.float32),
-        found[:, 2].astype(np.float32),
+        times.astype(np.float32),
+        sure,
         np.array([each.name in quiet for each in spoken], np.bool_),
     )
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 Value = str | float | None
-TEXT, COUNT, CHANGE, RATE, POINTS, PERPLEXITY, CHANCE = "", ",", "+,", ".2f", "+.2f", ".1f", ".4f"
+TEXT, COUNT, RATE, POINTS, PERPLEXITY, CHANCE = "", ",", ".2f", "+.2f", ".1f", ".4f"
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _IN_LATEX = str.maketrans(

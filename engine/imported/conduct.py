@@ -57,11 +57,14 @@ def conduct_imported(
             rover = RoverSettings(tuned["alpha"], tuned["null_confidence"])
         log(f"Combined {len(systems)} systems by {options.method}, {'' if dev else 'un'}tuned.")
 
-    with progress.stage("Scoring", 0.5):
-        scores = {
-            name: score_transcript(inputs.reference, each, inputs.options)
-            for name, each in progress.steps([*members.items(), *made.items()])
-        }
+    with progress.stage("Scoring", 0.8):
+        scores = write_outputs(
+            folder, inputs.reference, members, made, result.name, inputs.options,
+            audio=_audio(workspace, inputs), rover=rover, progress=progress,
+        )  # fmt: skip
+        for name, system in (members | made).items():
+            if inputs.options.skip_missing and scores[name].missing:
+                scores[name] = score_transcript(inputs.reference, system, inputs.options)
     own = scores[result.name]
     notes = [*_other_references(workspace, inputs), *own.notes]
     mismatched = (each for each in map(scores.__getitem__, members) if each.missing or each.extra)
@@ -69,11 +72,6 @@ def conduct_imported(
     summary = own.summary() | facts | {"notes": list(dict.fromkeys(map(in_settings, notes)))}
     log(f"Scored {summary['sentences']:,} utterances: {inputs.options.normalisation}.")
     with progress.stage("Saving", 1):
-        audio = _audio(workspace, inputs)
-        write_outputs(
-            folder, inputs.reference, members, made, result.name, inputs.options,
-            audio=audio, rover=rover,
-        )  # fmt: skip
         tables = {
             "speakers": own.speakers(),
             "systems": {n: s.summary() for n, s in scores.items()},

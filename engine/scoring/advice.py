@@ -12,11 +12,11 @@ from hearwood.engine.formats.marks import is_optional
 from hearwood.engine.formats.matching import Groups, some
 from hearwood.engine.formats.transcript import Transcript
 from hearwood.engine.hypotheses import Words
-from hearwood.engine.scoring.alignment import ADDED, DELETED, INSERTED, OMITTED, SUBSTITUTED
+from hearwood.engine.scoring.alignment import ADDED, DELETED, INSERTED, OMITTED, WRONG
 from hearwood.engine.scoring.results import Score
 
 _NOTABLE_SHARE = 0.1
-_ERRORS = re.compile(f"[{SUBSTITUTED}{DELETED}{INSERTED}]+")
+_ERRORS = re.compile(f"[{WRONG}]+")
 # Thai, Lao, Burmese, Khmer, kana and Han
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u4e00-\u9fff]{5}")
 _TALKING_OVER = 0.5  # seconds

@@ -18,6 +18,7 @@ GAP_COST = 3  # an insertion or a deletion
 CORRECT, SUBSTITUTED, DELETED, INSERTED = "CSDI"
 # An optional word that stands on one side alone. sclite counts it as correct.
 OMITTED, ADDED = "di"
+WRONG = SUBSTITUTED + DELETED + INSERTED
 
 _CHUNK = 1024  # words of the hypothesis whose places are held in one integer
 _BLOCK = 2048  # words of the reference that share a window on the hypothesis

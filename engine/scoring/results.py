@@ -45,6 +45,7 @@ class ScoredUtterance:
     hypothesis: Words
     places: Sequence[int]
     confidences: tuple[float, ...] | None = None
+    times: tuple[tuple[float, float], ...] | None = None
 
     @property
     def counts(self) -> ErrorCounts:

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
@@ -65,7 +66,7 @@ def _lacking(given: Groups, other: Groups) -> tuple[str, ...]:
 
 class _Scorer:
     def __init__(self, pairs: Sequence[Pair], options: ScoringOptions) -> None:
-        self._pairs, self._options = pairs, options
+        self._pairs, self._options, self._key = pairs, options, cache(options.normalisation.key)
         normalisation, spared = options.normalisation, (options.optional_words, options.fragments)
         self._said = [
             [normalisation.apply(s.heard, *spared).words for _, s in p.said] for p in pairs
@@ -85,26 +86,24 @@ class _Scorer:
 
     def oracle(self) -> float:
         """Return the least error rate that choosing within lists and lattices could give."""
-        errors, words, graphs = 0, 0, []
+        errors, words, graphs, keys = 0, 0, [], self._options.normalisation.keys
         for reference, heard in zip(self._references, self._heard, strict=True):
             choices = [self._keys(heard.words), *(self._keys(each.words) for each in heard.nbest)]
             if heard.lattice or any(map(self._is_marked, [reference, *choices])):
                 lattice = [link[:3] for link in as_lattice(heard)]
-                spelled = marks.expanded(lattice, lambda w: self._options.normalisation.keys((w,)))[
-                    0
-                ]
+                spelled, _ = marks.expanded(lattice, lambda word: keys((word,)))
                 graphs.append((self._graph(reference)[0], marks.expanded(spelled, self._units)[0]))
             else:
                 said = self._side(reference).units
                 errors += min(Levenshtein.distance(said, self._side(c).units) for c in choices)
                 words += len(said)
         for steps, _, _ in self._routes(graphs, unit_costs=True):
-            errors += sum(map(steps.count, (step.SUBSTITUTED, step.DELETED, step.INSERTED)))
+            errors += sum(map(steps.count, step.WRONG))
             words += len(steps) - steps.count(step.INSERTED)
         return 100 * errors / max(1, words)
 
     def _keys(self, words: Words) -> Words:
-        return tuple(map(self._options.normalisation.key, words))
+        return tuple(map(self._key, words))
 
     def _is_marked(self, words: Words) -> bool:
         return (
@@ -158,8 +157,9 @@ class _Scorer:
 
     def _cut(self, number: int, steps: str, said: _Side, heard: _Side) -> Iterator[ScoredUtterance]:
         """Share an alignment out among the segments. Insertions go with the word before them."""
-        segments, known = self._pairs[number].said, self._heard[number].confidences
-        sure = known and tuple(known[place] for place in heard.places)
+        segments, known = self._pairs[number].said, self._heard[number]
+        sure = known.confidences and tuple(map(known.confidences.__getitem__, heard.places))
+        times = known.times and tuple(map(known.times.__getitem__, heard.places))
         bounds = pairwise(accumulate(map(len, self._said[number]), initial=0))
         at = i = j = 0
         for (name, segment), (first, end) in zip(segments, bounds, strict=True):
@@ -177,5 +177,6 @@ class _Scorer:
                 said.units[begun[1] : i],
                 heard.units[begun[2] : j],
                 [place - first for place in said.places[begun[1] : i]],
-                None if sure is None else sure[begun[2] : j],
+                sure and sure[begun[2] : j],
+                times and times[begun[2] : j],
             )

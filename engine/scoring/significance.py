@@ -2,25 +2,24 @@
 
 import math
 import statistics
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from hearwood.engine.arrays import Doubles
+from hearwood.engine.arrays import Doubles, Longs
 from hearwood.engine.errors import InputError
 from hearwood.engine.scoring import alignment as step
 from hearwood.engine.scoring.results import Score, ScoredUtterance
+from hearwood.engine.scoring.spots import Spots, among
 
 LEVEL = 0.05
 _FEWEST_SPEAKERS, _FEWEST_UTTERANCES = 10, 30
 _STRETCH = 100  # reference words
-_RESAMPLES, _DRAWS_AT_ONCE = 5000, 2_000_000
+_RESAMPLES = 5000
 _BUFFER = 2  # words that both systems have right, between segments
 
 Interval = tuple[float, float]
-_Both = tuple[ScoredUtterance, ScoredUtterance]
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,8 @@ def compare_scores(first: Score, second: Score) -> Comparison:
     pairs = [(each, others[each.id]) for each in first.utterances if each.id in others]
     if not any(a.reference and b.reference for a, b in pairs):
         raise InputError(f"{first.system} and {second.system} were scored on different utterances")
-    resampled, units = _units(pairs)
+    sides = [Spots.within(side) for side in zip(*pairs, strict=True)]
+    resampled, units = _units([each for each, _ in pairs], sides)
     totals = units.sum(axis=0)
     rates = (100 * totals[:2] / totals[2:]).tolist()
     intervals = _bootstrap(units) if len(units) > 1 else [None] * 3
@@ -80,35 +80,34 @@ def compare_scores(first: Score, second: Score) -> Comparison:
         *(intervals[2], intervals[0], intervals[1]),
         resampled=resampled,
         units=len(units),
-        matched_pairs=_matched_pairs(pairs),
+        matched_pairs=_matched_pairs(_segment_differences(*sides)),
     )
 
 
-def _units(pairs: Sequence[_Both]) -> tuple[str, Doubles]:
+def _units(utterances: Sequence[ScoredUtterance], sides: Sequence[Spots]) -> tuple[str, Doubles]:
     """Return what is drawn, and for each the two systems' errors and then their reference words."""
-    speakers = {each.speaker for each, _ in pairs}
-    by_speaker = len(speakers) >= _FEWEST_SPEAKERS and "" not in speakers
-    kind = (
-        "speaker" if by_speaker else "utterance" if len(pairs) >= _FEWEST_UTTERANCES else "stretch"
-    )
-    units: dict[tuple[str, int], list[int]] = defaultdict(lambda: [0] * 4)
-    for both in pairs:
-        for system, each in enumerate(both):
-            for place, taken in _placed_steps(each):
-                stretch = place // (2 * _STRETCH) if kind == "stretch" else 0
-                unit = units[both[0].speaker if by_speaker else each.id, stretch]
-                unit[system] += taken in _WRONG
-                unit[2 + system] += taken != step.INSERTED
-    return kind, np.array([units[key] for key in sorted(units)], np.float64)
+    kind, names = "speaker", [each.speaker for each in utterances]
+    if len(set(names)) < _FEWEST_SPEAKERS or "" in names:
+        kind = "utterance" if len(utterances) >= _FEWEST_UTTERANCES else "stretch"
+        names = [each.id for each in utterances]
+    ranks = np.unique_inverse(np.array(names, object)).inverse_indices
+    keys = [
+        ranks[each.utterance] << 32 | each.spot // (2 * _STRETCH) * (kind == "stretch")
+        for each in sides
+    ]
+    units = np.union1d(*keys)
+    counted = [*(each.wrong for each in sides), *(~among(s.steps, step.INSERTED) for s in sides)]
+    places = [units.searchsorted(each) for each in keys] * 2
+    sums = (np.bincount(*each, len(units)) for each in zip(places, counted, strict=True))
+    return kind, np.column_stack([*sums])
 
 
 def _bootstrap(units: Doubles) -> list[Interval | None]:
     """Return intervals for each system's rate and for their difference."""
     count, random = len(units), np.random.default_rng(0)
-    batch = min(_RESAMPLES, max(1, _DRAWS_AT_ONCE // count))
-    columns = np.ascontiguousarray(units.T)
-    draws = (random.integers(count, size=(batch, count)) for _ in range(-(-_RESAMPLES // batch)))
-    totals = np.hstack([[column[drawn].sum(axis=1) for column in columns] for drawn in draws])
+    batches = np.array_split(np.arange(_RESAMPLES), min(_RESAMPLES, count))
+    draws = (random.integers(count, size=(len(batch), count)) for batch in batches)
+    totals = np.vstack([_times_drawn(drawn) @ units for drawn in draws]).T
     rates = 100 * totals[:2] / np.maximum(totals[2:], 1)
     # Percentiles of few units lie too close together, so they are widened as Student's t is.
     normal = statistics.NormalDist()
@@ -118,36 +117,25 @@ def _bootstrap(units: Doubles) -> list[Interval | None]:
     return [(low, high) for low, high in bounds.T.tolist()]
 
 
-_WRONG = (step.SUBSTITUTED, step.DELETED, step.INSERTED)
+def _times_drawn(drawn: Longs) -> Longs:
+    """Count each unit in each row of draws."""
+    cells = drawn + np.arange(0, drawn.size, drawn.shape[1])[:, None]
+    return np.bincount(cells.ravel(), minlength=drawn.size).reshape(drawn.shape)
 
 
-def _placed_steps(utterance: ScoredUtterance) -> Iterator[tuple[int, str]]:
-    """Yield each step at twice the place of its word; an insertion stands just after the last."""
-    places, place = iter(utterance.places), -1
-    for taken in utterance.steps:
-        if taken in (step.INSERTED, step.ADDED):
-            yield max(0, 2 * place + 2), taken
-        else:
-            place = next(places)
-            yield 2 * place + 1, taken
+def _segment_differences(first: Spots, second: Spots) -> Longs:
+    """Return the second system's errors less the first's, in each segment that has any."""
+    spots = np.union1d(*(each.keys[each.wrong | (each.spot % 2 == 1)] for each in (first, second)))
+    before, after = (
+        np.bincount(spots.searchsorted(each.keys[each.wrong]), minlength=len(spots))
+        for each in (first, second)
+    )
+    faulty = np.flatnonzero(before + after)
+    apart = (np.diff(faulty, prepend=0) > _BUFFER) | (np.diff(spots[faulty] >> 32, prepend=-1) > 0)
+    return np.add.reduceat((after - before)[faulty], np.flatnonzero(apart))
 
 
-def _segment_differences(both: _Both) -> Iterator[int]:
-    errors = [Counter(p for p, taken in _placed_steps(each) if taken in _WRONG) for each in both]
-    places = {2 * place + 1 for each in both for place in each.places}
-    difference, faulty, right = 0, False, 0
-    for place in sorted(places.union(*errors)):
-        if errors[0][place] or errors[1][place]:
-            difference, faulty, right = difference + errors[1][place] - errors[0][place], True, 0
-        elif (right := right + 1) >= _BUFFER and faulty:
-            yield difference
-            difference, faulty = 0, False
-    if faulty:
-        yield difference
-
-
-def _matched_pairs(pairs: Sequence[_Both]) -> MatchedPairs:
-    differences = np.array([each for both in pairs for each in _segment_differences(both)])
+def _matched_pairs(differences: Longs) -> MatchedPairs:
     count = len(differences)
     mean = float(differences.mean()) if count else 0.0
     deviation = float(differences.std(ddof=1)) if count > 1 else 0.0
