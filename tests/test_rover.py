@@ -78,6 +78,12 @@ def test_members_without_times_mix_with_the_others():
     assert between.times == ((0, 0.5), (1, 1.5), (2, 2.5))
 
 
+def test_words_that_are_timed_by_different_members_do_not_overlap():
+    members = said("a", starts=[0.3]), said("a b", starts=[0.1, 0.6]), said("a b")
+    assert combine(*members).times == ((0.2, 0.6), (0.6, 1.1))
+    assert combine(said("a b", starts=[1, 1])).times == ((1, 1.01), (1.01, 1.5))
+
+
 def test_times_decide_which_words_meet():
     both, early, late = (said("no no", starts=[0, 3]), *(said("no", starts=[t]) for t in (0, 3)))
     assert combine(both, early, late).times == both.times
@@ -111,7 +117,7 @@ def test_order_does_not_matter_and_one_member_is_unchanged(settings):
     assert len(results) == 1
     assert rover(members[:1], settings) == members[0]
     for hypothesis in results.pop():
-        assert all(a[0] <= b[0] for a, b in itertools.pairwise(hypothesis.times))
+        assert all(a[0] < a[1] <= b[0] for a, b in itertools.pairwise(hypothesis.times))
 
 
 def test_a_failed_decode_abstains_but_silence_votes():

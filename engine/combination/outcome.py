@@ -12,6 +12,8 @@ from hearwood.engine.combination.gaps import NOTHING
 from hearwood.engine.combination.network import WordNetwork
 from hearwood.engine.hypotheses import Hypothesis, Link
 
+_SHORTEST_WORD = 0.01  # seconds, which is a frame
+
 
 def read_out(network: WordNetwork, winners: Ints, confidences: Doubles) -> list[Hypothesis]:
     """Return the utterances, given a word id, or NOTHING, and a confidence for each slot.
@@ -77,8 +79,10 @@ def _mean_spans(network: WordNetwork, tokens: Ints) -> Doubles:
 
 
 def _in_order(spans: Doubles) -> tuple[tuple[float, float], ...]:
-    """Neighbouring words may take their times from different members; keep them from crossing."""
+    """Neighbours may take their times from different members. Keep them from overlapping."""
     known = np.flatnonzero(~np.isnan(spans.ravel()))
     edges = np.interp(np.arange(spans.size), known, spans.ravel()[known])
-    starts = np.maximum.accumulate(edges[::2])
-    return tuple(zip(starts.tolist(), np.maximum(starts, edges[1::2]).tolist(), strict=True))
+    room = _SHORTEST_WORD * np.arange(len(spans))
+    starts = np.maximum.accumulate(edges[::2] - room) + room
+    ends = np.clip(edges[1::2], starts + _SHORTEST_WORD, np.append(starts[1:], np.inf))
+    return tuple(zip(starts.round(6).tolist(), ends.round(6).tolist(), strict=True))
