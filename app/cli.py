@@ -1,5 +1,6 @@
 """The `hearwood` command."""
 
+import gc
 import io
 import signal
 import sys
@@ -34,9 +35,13 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     sys.unraisablehook = _keep_interrupts
+    # Transcripts are millions of small objects, and the collector would keep walking them.
+    gc.set_threshold(500_000)
     try:
         app(prog_name="hearwood")
     except USER_ERRORS as error:
         sys.exit(f"hearwood: {describe_error(error)}")
     except Cancelled:
         sys.exit("hearwood: the run was cancelled. Run it again to pick it up where it stopped.")
+    finally:
+        gc.freeze()  # or Python would walk them once more on its way out

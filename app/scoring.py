@@ -1,6 +1,6 @@
 """Reading, scoring and comparing any recogniser's output."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from hearwood.engine.errors import InputError
 from hearwood.engine.formats.reading import Source, read_transcripts
 from hearwood.engine.formats.transcript import Transcript
-from hearwood.engine.scoring.normalisation import Normalisation, read_equivalents
 from hearwood.engine.scoring.results import Score, ScoringOptions
 from hearwood.engine.scoring.scorer import score_transcript
 from hearwood.outputs import Format, Output
@@ -57,29 +56,3 @@ def compare_all(scores: Sequence[Score]) -> list["Comparison"]:
     from hearwood.engine.scoring.significance import compare_scores
 
     return [compare_scores(*pair) for pair in combinations(scores, 2)]
-
-
-def normalisation_of(
-    steps: Iterable[str], equivalents: Path | None, keep_case: bool
-) -> Normalisation:
-    """Make the setting from the command line's words."""
-    chosen = {step.strip().lower() for given in steps for step in given.split(",")}
-    for step in sorted(chosen - {"punctuation", "numbers", "all", "none"}):
-        raise InputError(f"--normalise: should be punctuation, numbers or all, not '{step}'")
-    return Normalisation(
-        keep_case,
-        punctuation=bool(chosen & {"punctuation", "all"}),
-        numbers=bool(chosen & {"numbers", "all"}),
-        equivalents=read_equivalents(equivalents) if equivalents else (),
-    )
-
-
-def speakers_of(given: str) -> str | Mapping[str, str]:
-    """Return the name of a rule as it is, or else read a file of `id speaker` lines."""
-    if given in ("prefix", "wsj"):
-        return given
-    if not Path(given).exists():
-        raise InputError(
-            f"--speakers: should be prefix, wsj or a file of 'id speaker' lines, not '{given}'"
-        )
-    return read_transcript(given, ids=True).texts()

@@ -16,6 +16,7 @@ from hearwood.resources import ICON
 from hearwood.storage.workspace import Workspace
 
 _IDLE_MS = 400
+_OBJECTS_A_COLLECTION = 700  # Python's default, which the command line raises
 
 
 def create() -> QApplication:
@@ -34,6 +35,7 @@ def make_window(app: QApplication, workspace: Workspace, start: AnyExperiment | 
     theme.choose(app, Layout(workspace).look)
     # A full collection would otherwise stall the window, to walk every module and every run.
     gc.freeze()
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     window = MainWindow(workspace, start)
 
     def settle() -> None:

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from hearwood.commands.options import JsonOption
+from hearwood.commands.options import JsonOption, warn
 from hearwood.commands.transcript_options import (
     CaseOption,
     EquivalentsOption,
@@ -20,8 +20,7 @@ from hearwood.commands.transcript_options import (
     OutOption,
     SystemsArgument,
     WholeOption,
-    uncollected,
-    warn,
+    normalisation_of,
 )
 from hearwood.engine.combination.members import Method, Pooling
 from hearwood.engine.errors import InputError
@@ -32,7 +31,6 @@ commands = typer.Typer()
 
 
 @commands.command()
-@uncollected()
 def combine(
     systems: SystemsArgument,
     out: OutOption = None,
@@ -71,11 +69,11 @@ def combine(
     as_json: JsonOption = False,
 ) -> None:
     """Combine systems' outputs, of any formats, into a better one."""
-    from hearwood import combining, scoring
+    from hearwood import combining
 
     if as_json and not out:
         raise InputError("With --json, the words need a file: give -o OUT.")
-    normalisation = scoring.normalisation_of(normalise or [], equivalents, case_sensitive)
+    normalisation = normalisation_of(normalise, equivalents, case_sensitive)
     reference, dev = combining.dev_files(tune, systems) if tune else (None, [])
     inputs = filter(None, [*systems, reference, *dev, lm, equivalents])
     with Output(out, wanted, Format.TXT, [], inputs) as output, _progress(method) as progress:
@@ -109,7 +107,6 @@ def combine(
 
 
 @commands.command()
-@uncollected()
 def convert(
     source: Annotated[Path, typer.Argument(metavar="IN", help="A file or folder of any format.")],
     out: OutOption = None,
@@ -121,7 +118,7 @@ def convert(
     """Write a transcript in another format."""
     from hearwood import scoring
 
-    rewrite = scoring.normalisation_of(normalise or [], equivalents, False).apply
+    rewrite = normalisation_of(normalise, equivalents, False).apply
     with Output(out, wanted, Format.TXT, [], filter(None, [source, equivalents])) as output:
         transcript = scoring.read_transcript(source, ids=ids)
         segments = tuple(replace(each, heard=rewrite(each.heard)) for each in transcript.segments)

@@ -1,14 +1,13 @@
 """Commands that train language models and put them to work."""
 
 import json
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from hearwood.commands.options import JobsOption, JsonOption, SchedulerOption
+from hearwood.commands.options import JobsOption, JsonOption, SchedulerOption, warn
 from hearwood.engine.errors import InputError
 
 commands = typer.Typer(
@@ -74,7 +73,7 @@ def train(
         done = train_language_model(
             text, output, seed=seed, jobs=jobs, scheduler=scheduler, report=report, **settings
         )
-    _warn(done.cautions)
+    warn(done.cautions)
     if as_json:
         print(json.dumps({"model": str(output)} | asdict(done), indent=1))
         return
@@ -146,7 +145,7 @@ def rescore(
     with written_whole(output) as scratch:
         written = as_json_lines(done.hypotheses) if is_nbest(output) else "".join(lines)
         scratch.write_text(written, "utf-8")
-    _warn(done.cautions)
+    warn(done.cautions)
     if as_json:
         shown = {"utterances": len(done.hypotheses), "changed": done.changed}
         rates = done.tuning and {"before": done.tuning.before, "after": done.tuning.after}
@@ -155,8 +154,3 @@ def rescore(
     if done.tuning:
         print(f"Tuning set: WER from {done.tuning.before:.2f}% to {done.tuning.after:.2f}%.")
     print(f"Changed {done.changed:,} of {len(done.hypotheses):,} utterances. Saved {output}.")
-
-
-def _warn(cautions: list[str]) -> None:
-    for caution in cautions:
-        print(caution, file=sys.stderr)

@@ -1,5 +1,7 @@
-"""Options that several commands take."""
+"""What all the commands share."""
 
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -17,3 +19,8 @@ SchedulerOption = Annotated[
     typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers share this file system."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+
+
+def warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"hearwood: warning: {note}", file=sys.stderr)

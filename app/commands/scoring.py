@@ -3,43 +3,31 @@
 import json
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hearwood.commands.options import JsonOption
-from hearwood.commands.transcript_options import (
-    CaseOption,
-    CharactersOption,
-    EquivalentsOption,
-    FragmentsOption,
-    IdsOption,
-    NormaliseOption,
-    OptionalOption,
-    ReferenceArgument,
-    SkipOption,
-    SpeakersOption,
-    SystemsArgument,
-    WholeOption,
-    uncollected,
-    warn,
-)
+from hearwood.commands.options import JsonOption, warn
+from hearwood.commands.scoring_options import takes_scoring_options
+from hearwood.commands.transcript_options import IdsOption, SystemsArgument
 from hearwood.engine.errors import InputError
+
+if TYPE_CHECKING:
+    from hearwood.engine.scoring.results import ScoringOptions
 
 commands = typer.Typer()
 
+ReferenceArgument = Annotated[
+    Path, typer.Argument(metavar="REF", help="The reference's file or folder.")
+]
+
 
 @commands.command()
-@uncollected()
+@takes_scoring_options
 def score(
     reference: ReferenceArgument,
     system: Annotated[Path, typer.Argument(metavar="HYP", help="A system's file or folder.")],
-    normalise: NormaliseOption = None,
-    equivalents: EquivalentsOption = None,
-    case_sensitive: CaseOption = False,
-    optional_words: OptionalOption = False,
-    fragments: FragmentsOption = False,
-    characters: CharactersOption = False,
+    options: "ScoringOptions",
     cer: Annotated[bool, typer.Option("--cer", help="Add the character error rate.")] = False,
     by_speaker: Annotated[
         bool, typer.Option("--by-speaker", help="Add a table of speakers.")
@@ -50,39 +38,25 @@ def score(
     alignments: Annotated[
         bool, typer.Option("--alignments", help="Add each utterance's alignment.")
     ] = False,
-    speakers: SpeakersOption = "prefix",
-    skip_missing: SkipOption = False,
     ids: IdsOption = None,
-    whole: WholeOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Count a system's errors against a reference, as NIST's sclite does."""
-    from hearwood import reports, scoring
+    from hearwood import reports
     from hearwood.engine.formats.reading import read_transcripts
-    from hearwood.engine.scoring.results import ScoringOptions
     from hearwood.engine.scoring.scorer import score_transcript
 
-    normalisation = scoring.normalisation_of(normalise or [], equivalents, case_sensitive)
-    options = ScoringOptions(
-        normalisation,
-        optional_words,
-        fragments,
-        characters,
-        skip_missing,
-        whole,
-        scoring.speakers_of(speakers),
-    )
     said, heard = read_transcripts([reference, system], ids, first_is_reference=True)
     found = score_transcript(said, heard, options)
     letters = (
         score_transcript(said, heard, replace(options, characters=True))
-        if cer and not characters
+        if cer and not options.characters
         else None
     )
     warn(found.notes)
     if as_json:
         extras: dict[str, Any] = {"speakers": found.speakers()}
-        if cer or characters:
+        if cer or options.characters:
             extras["cer"] = (letters or found).summary()["wer"]
         if confusions:
             extras["confusions"] = {
@@ -103,38 +77,19 @@ def score(
 
 
 @commands.command()
-@uncollected()
+@takes_scoring_options
 def compare(
     reference: ReferenceArgument,
     systems: SystemsArgument,
-    normalise: NormaliseOption = None,
-    equivalents: EquivalentsOption = None,
-    case_sensitive: CaseOption = False,
-    optional_words: OptionalOption = False,
-    fragments: FragmentsOption = False,
-    characters: CharactersOption = False,
-    speakers: SpeakersOption = "prefix",
-    skip_missing: SkipOption = False,
+    options: "ScoringOptions",
     ids: IdsOption = None,
-    whole: WholeOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Score two or more systems, and tell which differences are more than chance."""
     from hearwood import reports, scoring
-    from hearwood.engine.scoring.results import ScoringOptions
 
     if len(systems) < 2:
         raise InputError("Give the reference and then at least two systems to compare.")
-    normalisation = scoring.normalisation_of(normalise or [], equivalents, case_sensitive)
-    options = ScoringOptions(
-        normalisation,
-        optional_words,
-        fragments,
-        characters,
-        skip_missing,
-        whole,
-        scoring.speakers_of(speakers),
-    )
     scores = scoring.score_all(reference, systems, ids, options)
     comparisons = scoring.compare_all(scores)
     warn(dict.fromkeys(note for each in scores for note in each.notes))

@@ -1,19 +1,16 @@
 """What the commands for transcripts share."""
 
-import gc
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hearwood.engine.errors import InputError
 from hearwood.outputs import Format
 
-ReferenceArgument = Annotated[
-    Path, typer.Argument(metavar="REF", help="The reference's file or folder.")
-]
+if TYPE_CHECKING:
+    from hearwood.engine.scoring.normalisation import Normalisation
+
 SystemsArgument = Annotated[
     list[Path], typer.Argument(metavar="HYP...", help="A file or folder for each system.")
 ]
@@ -38,24 +35,6 @@ EquivalentsOption = Annotated[
 CaseOption = Annotated[
     bool, typer.Option("--case-sensitive", help="Tell capital letters from small ones.")
 ]
-OptionalOption = Annotated[
-    bool, typer.Option("--optional-words", help="Forgive the absence of a (word) in parentheses.")
-]
-FragmentsOption = Annotated[
-    bool, typer.Option("--fragments", help="Let a frag- match the word that it begins or ends.")
-]
-CharactersOption = Annotated[
-    bool, typer.Option("--characters", help="Count characters instead of words.")
-]
-SpeakersOption = Annotated[
-    str,
-    typer.Option(
-        metavar="prefix|wsj|FILE", help="How ids name speakers, or a file of 'id speaker' lines."
-    ),
-]
-SkipOption = Annotated[
-    bool, typer.Option("--skip-missing", help="Leave out utterances that a system lacks.")
-]
 IdsOption = Annotated[
     bool | None,
     typer.Option(
@@ -68,17 +47,17 @@ WholeOption = Annotated[
 ]
 
 
-def warn(notes: Iterable[str]) -> None:
-    for note in notes:
-        print(f"hearwood: warning: {note}", file=sys.stderr)
+def normalisation_of(
+    steps: list[str] | None, equivalents: Path | None, keep_case: bool
+) -> "Normalisation":
+    from hearwood.engine.scoring.normalisation import Normalisation, read_equivalents
 
-
-@contextmanager
-def uncollected() -> Iterator[None]:
-    """Pause the search for cycles. Transcripts are many small objects, and hold none."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
+    chosen = {step.strip().lower() for given in steps or () for step in given.split(",")}
+    for step in sorted(chosen - {"punctuation", "numbers", "all", "none"}):
+        raise InputError(f"--normalise: should be punctuation, numbers or all, not '{step}'")
+    return Normalisation(
+        keep_case,
+        punctuation=bool(chosen & {"punctuation", "all"}),
+        numbers=bool(chosen & {"numbers", "all"}),
+        equivalents=read_equivalents(equivalents) if equivalents else (),
+    )
