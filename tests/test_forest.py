@@ -12,7 +12,7 @@ from hearwood.engine.errors import InputError
 from hearwood.engine.forest import growth, planting
 from hearwood.engine.forest.pouring import pour
 from hearwood.engine.forest.settings import ForestSettings, bytes_of
-from hearwood.engine.forest.training import learning_curve
+from hearwood.engine.forest.training import train_forest
 from hearwood.engine.language.kneser_ney import train_kneser_ney
 from hearwood.engine.language.ngram import START
 from hearwood.engine.language.text import ngrams_of, tokens_of
@@ -203,7 +203,7 @@ def test_threads_share_a_model(train):
 
 def test_learning_curve_falls(tmp_path):
     settings = ForestSettings(text=write(tmp_path / "t.txt", sentences(0, 3000)), order=3, trees=2)
-    small, large = learning_curve(settings, tmp_path / "curve", (0.1, 1))
+    small, large = (train_forest(settings, tmp_path / f"{s}.lm", share=s) for s in (0.1, 1))
     assert small.words < large.words / 4 and small.vocabulary == large.vocabulary
     assert small.last.heldout > large.last.heldout
     assert large.words == sum(map(len, sentences(0, 3000)))

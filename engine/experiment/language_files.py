@@ -36,10 +36,10 @@ def check_arpa(path: Path) -> str:
     return file_digest(path)
 
 
-def check_text(path: Path) -> str:
+def check_text(path: Path, if_arpa: str = "give it as language_model.arpa") -> str:
     """Return the file's digest."""
     if {b"\\data\\", b"\\1-grams:"} <= set(_head_of_text_file(path).split()):
-        raise InputError(f"{path}: this is an ARPA model; give it as language_model.arpa")
+        raise InputError(f"{path}: this is an ARPA model; {if_arpa}")
     if not sum(not block.isspace() for block in read_blocks(path)):
         raise InputError(f"{path}: the file is empty")
     return file_digest(path)

@@ -10,7 +10,7 @@ from hearwood.engine.experiment.recorder import Recorder
 from hearwood.engine.experiment.texts import LANGUAGE_MODEL, Texts
 from hearwood.engine.forest.files import load_model
 from hearwood.engine.forest.reports import TreeReport
-from hearwood.engine.forest.training import CURVE_SHARES, train_forest
+from hearwood.engine.forest.training import train_forest
 from hearwood.engine.language.model import measure_perplexity
 from hearwood.engine.textfiles import check_unchanged
 from hearwood.engine.workers import Workers
@@ -18,6 +18,8 @@ from hearwood.storage.artefacts import written_whole
 from hearwood.storage.blockfiles import is_sound
 from hearwood.storage.runs import Status
 from hearwood.storage.workspace import Workspace
+
+_CURVE_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
 
 
 def conduct_language(
@@ -42,7 +44,7 @@ class _Growing:
 
     def result(self) -> dict[str, Any]:
         settings, stage = self._settings, self._workers.progress.stage
-        shares = CURVE_SHARES[:-1] if settings.learning_curve else ()
+        shares = _CURVE_SHARES if settings.learning_curve else ()
         total, model = 1.05 + sum(shares), self._folder / LANGUAGE_MODEL
         self._show()
         with stage("", 1 / total):

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from hearwood.engine.errors import InputError
 from hearwood.engine.experiment.kinds import LanguageExperiment
-from hearwood.engine.textfiles import file_digest, open_bytes
+from hearwood.engine.experiment.language_files import check_text
 from hearwood.storage.artefacts import fingerprint
 
 LANGUAGE_MODEL = "model.lm"  # in the run's folder
-_HEAD_BYTES = 2**16
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ def read_texts(experiment: LanguageExperiment) -> Texts:
     for setting, paths in given.items():
         for path in filter(None, paths):
             try:
-                files[path] = digest = _digest_of_text(path)
+                files[path] = digest = check_text(path, "give text with a sentence on each line")
                 digests[setting].append(digest)
                 if setting != "text" and digest in digests["text"]:
                     raise InputError(f"{path}: this is training text too, so it would flatter")
@@ -47,13 +46,3 @@ def read_texts(experiment: LanguageExperiment) -> Texts:
     run_id = fingerprint(family, digests["test"], experiment.trees, experiment.learning_curve)[:12]
     name = f"{experiment.text[0].stem}, order {experiment.order}"
     return Texts(experiment, experiment.name or name, family, sets, run_id, files)
-
-
-def _digest_of_text(path: Path) -> str:
-    with open_bytes(path) as stream:
-        head = stream.read(_HEAD_BYTES).replace(b"\0", b"").split()
-    if not head:
-        raise InputError(f"{path}: the file is empty")
-    if {b"\\data\\", b"\\1-grams:"} <= set(head):
-        raise InputError(f"{path}: this is an ARPA model; give text with a sentence on each line")
-    return file_digest(path)

@@ -1,7 +1,7 @@
 """Train a language model from texts to a file."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -22,8 +22,6 @@ from hearwood.engine.progress import Progress
 from hearwood.engine.textfiles import open_bytes
 from hearwood.engine.workers import usable_cores
 from hearwood.storage.swap import Swap, default_budget, memory_in_use, open_swap
-
-CURVE_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0)
 
 
 def train_forest(
@@ -88,29 +86,6 @@ def train_forest(
                 weights = map(tuner.weights, range(len(models)))
                 nursery.save(corpus.words, list(map(Planted, models, names, weights)), tuner.shares)
         return _summary(corpus, tuner.shares, _report(settings.trees, tuner, swap), seconds, swap)
-
-
-def learning_curve(
-    settings: ForestSettings,
-    folder: Path,
-    shares: Sequence[float] = CURVE_SHARES,
-    *,
-    seed: int = 1,
-    test: Path | None = None,
-    jobs: int | None = None,
-    progress: Progress | None = None,
-) -> Iterator[Training]:
-    """Yield a model's figures for each share of the text, and keep the models in `folder`.
-
-    All have one vocabulary and one held-out text, so their perplexities can be compared.
-    """
-    progress = progress or Progress()
-    for share in shares:
-        with progress.stage(f"{share:.0%} of the text", share / sum(shares)):
-            output = folder / f"share-{share:g}.lm"
-            yield train_forest(
-                settings, output, seed=seed, test=test, jobs=jobs, progress=progress, share=share
-            )
 
 
 def _check_paths(settings: ForestSettings, output: Path, test: Path | None) -> None:
