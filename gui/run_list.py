@@ -2,24 +2,14 @@
 
 from typing import Any
 
-from PySide6.QtCore import (
-    QAbstractListModel,
-    QItemSelection,
-    QModelIndex,
-    QPersistentModelIndex,
-    QRectF,
-    QSize,
-    Qt,
-    Signal,
-)
+from PySide6.QtCore import QAbstractListModel, QItemSelection, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from hearwood.gui import theme, wording
+from hearwood.gui.tables import Index
 from hearwood.gui.widgets import paint_empty, plain_tooltip, styled
 from hearwood.storage.runs import Run, Status
-
-Index = QModelIndex | QPersistentModelIndex
 
 
 class RunList(QListView):

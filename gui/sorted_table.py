@@ -4,23 +4,14 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    QItemSelection,
-    QItemSelectionModel,
-    QModelIndex,
-    QPersistentModelIndex,
-    Qt,
-    Signal,
-)
+from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from hearwood.gui.tables import LEFT, RIGHT, copy_rows, set_up_table
+from hearwood.gui.tables import LEFT, RIGHT, Index, copy_rows, set_up_table
 from hearwood.gui.widgets import paint_empty, plain_tooltip
 
 T = TypeVar("T")
-Index = QModelIndex | QPersistentModelIndex
 # Looked up once: a view asks for seven roles a cell, and Qt's enums are slow to reach.
 _TEXT, _TIP = Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.ToolTipRole.value
 _ALIGNMENT, _INK = Qt.ItemDataRole.TextAlignmentRole.value, Qt.ItemDataRole.ForegroundRole.value

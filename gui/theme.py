@@ -74,15 +74,16 @@ DARK = Colours(
 )
 LOOKS = {"Light": LIGHT, "Dark": DARK}
 
+# A rule that names no class is tried on every widget, which slows a change of theme.
 _STYLE_SHEET = Template("""
-[role=title] { font-size: ${title}pt; font-weight: 600; }
-[role=figure] { font-size: ${figure}pt; font-weight: 600; color: $accent; }
-[role=heading] { font-size: ${heading}pt; font-weight: 600; }
-[role=muted] { color: $muted; }
-[role=help] { color: $muted; font-size: ${small}pt; }
-[role=sidebar] { background: $sidebar; border-right: 1px solid $line; }
-[role=footer] { background: $card; border-top: 1px solid $line; }
-[role=card] { background: $card; border: 1px solid $line; border-radius: 8px; }
+QLabel[role=title] { font-size: ${title}pt; font-weight: 600; }
+QLabel[role=figure] { font-size: ${figure}pt; font-weight: 600; color: $accent; }
+QLabel[role=heading], QCheckBox[role=heading] { font-size: ${heading}pt; font-weight: 600; }
+QLabel[role=muted] { color: $muted; }
+QLabel[role=help] { color: $muted; font-size: ${small}pt; }
+QFrame[role=sidebar] { background: $sidebar; border-right: 1px solid $line; }
+QFrame[role=footer] { background: $card; border-top: 1px solid $line; }
+QFrame[role=card] { background: $card; border: 1px solid $line; border-radius: 8px; }
 QAbstractScrollArea[role] { background: transparent; border: none; }
 QTextEdit[role=problem] { color: $error; }
 QTextEdit[role=alert] { color: $error; background: $error_ground; border-radius: 6px; }
@@ -121,7 +122,7 @@ QMenu { background: $card; border: 1px solid $outline; padding: 4px; }
 QMenu::item { padding: 6px 18px; border-radius: 4px; }
 QMenu::item:selected { background: $selected; color: $text; }
 QMenu::item:disabled { color: $outline; }
-[role=drop] {
+QLabel[role=drop] {
     background: $selected; color: $accent; border: 2px dashed $accent; border-radius: 12px;
     font-size: ${title}pt;
 }

@@ -84,6 +84,13 @@ def paint_empty(viewport: QWidget, text: str) -> None:
         painter.drawText(viewport.rect().adjusted(10, 24, -10, 0), placing, text)
 
 
+def _stroke(widget: QWidget, colour: str, width: float, *points: tuple[float, float]) -> None:
+    with QPainter(widget) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QPen(QColor(colour), width))
+        painter.drawPolyline([QPointF(*each) for each in points])
+
+
 def _filled(layout: QBoxLayout, parts: tuple[Part, ...], spacing: int) -> QBoxLayout:
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(spacing)
@@ -175,10 +182,7 @@ class Choice(QComboBox):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         x, y = self.width() - 15, self.height() / 2
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(QColor(theme.current().muted), 1.5))
-            painter.drawPolyline([QPointF(x - 4, y - 2), QPointF(x, y + 2), QPointF(x + 4, y - 2)])
+        _stroke(self, theme.current().muted, 1.5, (x - 4, y - 2), (x, y + 2), (x + 4, y - 2))
 
 
 class TickBox(QCheckBox):
@@ -186,13 +190,9 @@ class TickBox(QCheckBox):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        if not self.isChecked():
-            return
-        x, y = 8, self.height() / 2
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(QColor(theme.current().on_accent), 2))
-            painter.drawPolyline([QPointF(x - 4, y), QPointF(x - 1, y + 3), QPointF(x + 4, y - 3)])
+        if self.isChecked():
+            y = self.height() / 2
+            _stroke(self, theme.current().on_accent, 2, (4, y), (7, y + 3), (12, y - 3))
 
 
 class Switch(QWidget):

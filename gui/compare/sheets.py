@@ -3,24 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    QModelIndex,
-    QPersistentModelIndex,
-    Qt,
-    QTimer,
-    Signal,
-)
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QApplication, QFrame, QHeaderView, QScrollArea, QTableView, QWidget
 
 from hearwood.engine.comparison.sheets import Sheet, Value, for_spreadsheet
-from hearwood.gui.tables import set_up_table
+from hearwood.gui.tables import LEFT, RIGHT, Index, set_up_table
 from hearwood.gui.widgets import Line, column, label, panel, plain_tooltip, styled
 
-Index = QModelIndex | QPersistentModelIndex
-_ROLE, _ALIGN = Qt.ItemDataRole, Qt.AlignmentFlag
-_SIDES = [side | _ALIGN.AlignVCenter for side in (_ALIGN.AlignLeft, _ALIGN.AlignRight)]
+_ROLE = Qt.ItemDataRole
 _ROWS_MEASURED, _PADDING, _NARROWEST_TEXT = 30, 20, 110
 
 
@@ -58,7 +49,7 @@ _ANSWERED = {int(each) for each in (_ROLE.DisplayRole, _ROLE.ToolTipRole, _ROLE.
 
 def _answer(text: str, style: str, role: int) -> Any:
     if role == _ROLE.TextAlignmentRole:
-        return _SIDES[bool(style)]
+        return RIGHT if style else LEFT
     return plain_tooltip(text) if role == _ROLE.ToolTipRole else text
 
 

@@ -94,8 +94,11 @@ class Plot(QWidget):
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() == QEvent.Type.StyleChange:
+        if event.type() == QEvent.Type.StyleChange and self.isVisible():
             self._restyle()
+
+    def showEvent(self, event: QEvent) -> None:
+        self._restyle()
 
     def _make_view(self) -> QWidget:
         # A PlotItem would take three times as long to make, with menus that are never shown.

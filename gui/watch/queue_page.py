@@ -1,6 +1,6 @@
 """The queue: what runs, what waits and in which order, and what stopped short."""
 
-from PySide6.QtWidgets import QBoxLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from hearwood.gui import wording
 from hearwood.gui.sorted_table import Column
@@ -26,10 +26,18 @@ class QueuePage(QWidget):
         self.first_button = button("Run next", lambda: orders.put_first(self.table.selected()[0]))
         self.cancel_button = button("Cancel", lambda: orders.cancel(self.table.selected()))
         self.resume_button = button("Resume", lambda: orders.resume(self.table.selected()))
+        self._address = ""
+        self.scheduler = QLineEdit(placeholderText="None, or an address such as tcp://node1:8786")
+        self.apply_button = button("Apply", lambda: orders.use_scheduler(self.scheduler.text()))
+        self.scheduler.returnPressed.connect(self.apply_button.click)
+        self.scheduler.textChanged.connect(self._offer)
+        self.place = Line(role="muted")
+
         names = column(label("Queue", "title"), self.state, spacing=2)
         buttons = row(self.first_button, self.cancel_button, self.resume_button, None)
         header = row(names, self.pause_button, self.start_button)
-        cluster = card(self._make_scheduler(orders))
+        address = row(label("Dask scheduler"), self.scheduler, self.apply_button)
+        cluster = card(column(address, self.place))
         layout = column(header, card(column(buttons, self.table)), cluster, spacing=12)
         layout.setContentsMargins(*PAGE_MARGINS)
         self.setLayout(layout)
@@ -55,15 +63,6 @@ class QueuePage(QWidget):
             else "Runs are trained on this machine. A cluster's workers must see the same files."
         )
         self._offer()
-
-    def _make_scheduler(self, orders: Orders) -> QBoxLayout:
-        self._address = ""
-        self.scheduler = QLineEdit(placeholderText="None, or an address such as tcp://node1:8786")
-        self.apply_button = button("Apply", lambda: orders.use_scheduler(self.scheduler.text()))
-        self.scheduler.returnPressed.connect(self.apply_button.click)
-        self.scheduler.textChanged.connect(self._offer)
-        self.place = Line(role="muted")
-        return column(row(label("Dask scheduler"), self.scheduler, self.apply_button), self.place)
 
     def _offer(self) -> None:
         self.apply_button.setEnabled(self.scheduler.text().strip() != self._address)
