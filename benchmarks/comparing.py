@@ -16,8 +16,8 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
+from stalls import longest_stall
 
 from hearwood.engine.comparison.exports import Export
 from hearwood.engine.comparison.recording import write_outputs
@@ -59,28 +59,6 @@ def make_runs(workspace: Workspace, count: int) -> None:
         write_outputs(folder, system(0), members, {"ROVER": system(0.12)}, "ROVER", audio=files)
 
 
-def timed(title: str, page: ComparePage, action: Callable[[], object]) -> float:
-    """Act, wait until the page has settled, and return the longest gap between timer ticks."""
-    loop, ticks, settled = QEventLoop(), [time.perf_counter()], 0
-
-    def tick() -> None:
-        nonlocal settled
-        ticks.append(time.perf_counter())
-        settled = settled + 1 if page.idle else 0
-        if settled > 5:
-            loop.quit()
-
-    timer = QTimer(interval=4)
-    timer.timeout.connect(tick)
-    timer.start()
-    QTimer.singleShot(0, action)
-    loop.exec()
-    timer.stop()
-    longest = 1000 * float(np.diff(ticks).max())
-    print(f"{title:32} ready in {ticks[-1] - ticks[0]:5.2f} s, blocked for {longest:3.0f} ms")
-    return longest
-
-
 def main(count: int, folder: Path) -> None:
     workspace = Workspace(folder)
     if not workspace.runs.all():
@@ -111,7 +89,7 @@ def main(count: int, folder: Path) -> None:
     }
     for what in (Export.PNG, Export.PDF, Export.UTTERANCES, Export.REPORT):
         steps[what.value[0]] = partial(page.export_button.export, what, folder / what.value[1])
-    longest = max(timed(title, page, action) for title, action in steps.items())
+    longest = max(longest_stall(*step, lambda: page.idle) for step in steps.items())
     print(f"{count:,} utterances: the window was blocked for at most {longest:.0f} ms")
     page.close()
 

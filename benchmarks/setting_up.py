@@ -7,13 +7,12 @@ import random
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import soundfile
-from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
+from stalls import longest_stall
 
 from hearwood.gui import theme
 from hearwood.gui.main_window import MainWindow
@@ -33,26 +32,6 @@ def write_corpus(root: Path, utterances: int) -> None:
         stem.with_suffix(".txt").write_text(f"{' '.join(words)}.")
 
 
-def measure(title: str, act: Callable[[], object], finished: Callable[[], bool]) -> None:
-    """Print how long something takes, and the longest wait of a 2 ms timer meanwhile."""
-    loop, ticks = QEventLoop(), [time.perf_counter()]
-
-    def tick() -> None:
-        ticks.append(time.perf_counter())
-        if len(ticks) > 50 and finished():
-            QTimer.singleShot(50, loop.quit)
-
-    timer = QTimer(interval=2)
-    timer.timeout.connect(tick)
-    timer.start()
-    QTimer.singleShot(0, act)
-    loop.exec()
-    timer.stop()
-    print(
-        f"{title}: {ticks[-1] - ticks[0]:.1f} s, longest stall {1000 * max(np.diff(ticks)):.0f} ms"
-    )
-
-
 def main(utterances: int) -> None:
     app = QApplication([])
     theme.choose(app, "Light")
@@ -65,14 +44,14 @@ def main(utterances: int) -> None:
         while time.monotonic() < due:
             app.processEvents()
             time.sleep(0.01)
-        measure("Open the form", lambda: window.set_up("acoustic", {}), lambda: True)
+        longest_stall("Open the form", lambda: window.set_up("acoustic", {}), lambda: True)
         page = window.setup_page
 
         def reported() -> bool:
             return page.corpus.report is not None
 
-        measure("Drop the folder", lambda: page.open_path(corpus), reported)
-        measure("Leave out the faulty", page.corpus.skip_wanted.emit, reported)
+        longest_stall("Drop the folder", lambda: page.open_path(corpus), reported)
+        longest_stall("Leave out the faulty", page.corpus.skip_wanted.emit, reported)
         print(page.state.text())
         window.close()
 

@@ -20,8 +20,9 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
+from stalls import longest_stall
 
 import hearwood
 from hearwood.engine.experiment import requests
@@ -161,27 +162,6 @@ def walk(window: MainWindow, corpus: Path) -> Iterator[Step]:
         yield at_once(f"Theme: {action.text()}", action.trigger)
 
 
-def longest_stall(action: Callable[[], object], done: Callable[[], bool]) -> tuple[float, float]:
-    """Return the longest gap between the main loop's turns in ms, and the most CPU time in one."""
-    loop, timer, began = QEventLoop(), QTimer(interval=2), time.perf_counter()
-    marks = [(began, time.thread_time())]
-
-    def turn() -> None:
-        marks.append((time.perf_counter(), time.thread_time()))
-        if marks[-1][0] < began + 0.7 or not done():
-            return
-        # What was awaited still has to be drawn.
-        QTimer.singleShot(200, loop.quit)
-
-    timer.timeout.connect(turn)
-    timer.start()
-    QTimer.singleShot(0, action)
-    loop.exec()
-    timer.stop()
-    wall, cpu = 1000 * np.diff(marks, axis=0).max(axis=0)
-    return wall, cpu
-
-
 def main(folder: Path) -> None:
     workspace = Workspace(folder / "workspace")
     (workspace.folder / "window.ini").unlink(missing_ok=True)
@@ -194,8 +174,7 @@ def main(folder: Path) -> None:
         time_opening(workspace)
         window, stalls = application.make_window(application.create(), workspace, None), {}
         for title, action, done in walk(window, folder / "corpus"):
-            stalls[title], cpu = longest_stall(action, done)
-            print(f"{stalls[title]:6.0f} ms ({cpu:4.0f} ms of CPU)  {title}", flush=True)
+            stalls[title] = longest_stall(title, action, done)
         window.close()
         assert workspace.runs.get(busy).status is Status.RUNNING, "the engine was not busy"
         worst = max(stalls, key=stalls.__getitem__)
