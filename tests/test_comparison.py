@@ -98,7 +98,7 @@ def test_seeds_make_a_band_and_one_that_lags_stands_alone(workspace):
 
 
 def test_runs_on_a_mended_lexicon_are_no_seeds_of_the_old_ones(workspace, tmp_path):
-    settings = travel.small_experiment(tmp_path, ensemble={"rounds": 1})
+    settings = travel.small_experiment(tmp_path, travel.utterances("train")[::16])
     lexicon = Path(shutil.copy(settings["corpus"]["lexicon"], tmp_path / "own.dic"))
     settings["corpus"]["lexicon"] = str(lexicon)
     before = hearwood.run(settings | {"name": "before"}, workspace.folder)

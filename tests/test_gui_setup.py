@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -29,7 +30,8 @@ def workspace(tmp_path):
     before = set(psutil.Process().children())
     yield Workspace(tmp_path / "workspace")
     for process in set(psutil.Process().children()) - before:
-        process.kill()
+        with suppress(psutil.NoSuchProcess):  # An engine leaves when its queue is empty.
+            process.kill()
 
 
 @pytest.fixture

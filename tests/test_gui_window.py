@@ -7,12 +7,15 @@ from functools import partial
 import numpy as np
 import pytest
 from corpora import write_sphinx
+from made_up import write_systems
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QTextDocument
 from PySide6.QtWidgets import QApplication, QLabel, QMenu
 
+import hearwood
 from hearwood.engine.cluster import preference
 from hearwood.engine.experiment import requests
+from hearwood.engine.experiment.kinds import parse_settings
 from hearwood.engine.experiment.report import COMBINATIONS
 from hearwood.engine.experiment.settings import parse_experiment
 from hearwood.gui import monitor, theme
@@ -95,11 +98,10 @@ def test_an_empty_workspace_is_welcoming(open_main_window, workspace):
 
 
 def test_the_opening_experiment_is_selected_even_if_it_is_old(
-    open_main_window, workspace, corpus, until
+    open_main_window, workspace, tmp_path, until
 ):
-    experiment = parse_experiment({"corpus": corpus})
-    run_id = requests.submit(workspace, experiment)
-    workspace.runs.update(run_id, status=Status.FINISHED)
+    settings = write_systems(tmp_path) | {"outputs": tmp_path / "a.txt"}
+    run_id, experiment = hearwood.run(settings, workspace.folder).id, parse_settings(settings)
     record(workspace, "newer", Status.CANCELLED)
     window = open_main_window(workspace, experiment)
     until(lambda: window.sidebar.run_list.selected is not None)

@@ -4,10 +4,11 @@ import json
 import shutil
 from pathlib import Path
 
+import compared
 import pytest
 import tomli_w
 from made_up import language_settings, write_lines, write_lists, write_systems
-from travel import command, small_experiment, table, utterances
+from travel import command, table, utterances
 
 import hearwood
 from hearwood.engine.comparison.outputs import Outputs
@@ -126,8 +127,29 @@ def test_imported_systems_make_a_run_each_which_outlives_its_file(workspace, tmp
     assert sorted(Outputs(workspace.run_folder(combined.id)).members) == ["a", "b", "c"]
 
 
-def test_a_trained_run_combines_with_imported_ones(workspace, tmp_path):
-    trained = hearwood.run(small_experiment(tmp_path), workspace.folder)
+@pytest.mark.parametrize(
+    ("name", "said", "heard", "words", "errors"),
+    [
+        ("two channels.ctm", "t A 0 1 a\nt B 1 1 b\nt A 2 1 c\n", "t a b x\n", 3, 1),
+        ("blank line.txt", "a b\n\na d\n", "a b\na x\n", 4, 1),
+    ],
+)
+def test_a_reference_that_matching_recuts_is_stored_as_scored(
+    workspace, tmp_path, name, said, heard, words, errors
+):
+    settings = {"reference": tmp_path / name, "outputs": tmp_path / "heard.txt"}
+    for path, text in zip(settings.values(), (said, heard), strict=True):
+        path.write_text(text)
+    run = hearwood.run(settings, workspace.folder)
+    stored = Outputs(workspace.run_folder(run.id)).score("heard").counts
+    assert (run.result["words"], run.result["errors"]) == (words, errors)
+    assert (stored.words, stored.errors) == (words, errors)
+
+
+def test_a_trained_run_combines_with_imported_ones(tmp_path_factory, tmp_path):
+    shared, (trained, other) = compared.trained(tmp_path_factory)
+    workspace = hearwood.Workspace(shutil.copytree(shared.folder, tmp_path / "copy"))
+    requests.delete(workspace, [other.id])
     alone = hearwood.run({"runs": [trained.id]}, workspace.folder)
     assert alone.result["wer"] == trained.result["wer"] > 0
 
@@ -138,7 +160,7 @@ def test_a_trained_run_combines_with_imported_ones(workspace, tmp_path):
     assert table(Path(combined.result["hypotheses"]).read_text()) == said
     assert all(Outputs(workspace.run_folder(combined.id)).listing.audio)
 
-    longer = requests.extend(workspace, trained.id, 2)
+    longer = requests.extend(workspace, trained.id, 3)
     artefacts = set(workspace.artefacts.folder.rglob("*.h5"))
     requests.delete(workspace, [trained.id])
     assert set(workspace.artefacts.folder.rglob("*.h5")) == artefacts != set()
