@@ -52,6 +52,16 @@ class Depot:
             self.slots = [worker for _, worker in sorted(seats)]
             self.deserted = not self.slots
 
+    async def is_stranded(self, key: object, worker: str) -> bool:
+        """Tell whether a task waits for a worker that is gone, although there are others."""
+        if worker in self.slots or not self.slots:
+            return False
+        try:
+            working = await self._client.processing()
+        except OSError:
+            raise self.lost() from None
+        return bool(working) and not any(key in keys for keys in working.values())
+
     async def close(self) -> None:
         self.parcels.clear()
         await self._client.run(visit.leave, self.token, on_error="ignore")

@@ -27,6 +27,11 @@ SCHEDULER_PATIENCE_S = 10.0
 WORKER_PATIENCE_S = 30.0
 _PULSE_S, _FAREWELL_S = 0.2, 3.0
 _FILES_CHECKED = 100
+_MOST_STRANDINGS = 3
+
+
+class _Stranded(Exception):
+    pass
 
 
 class ClusterWorkers(Workers):
@@ -86,23 +91,40 @@ class ClusterWorkers(Workers):
                     )
 
     async def _outcome(self, task: Parcel, item: Parcel, place: int) -> Any:
-        depot, data = self._depot, None
+        depot, strandings = self._depot, 0
         await depot.stock(max(each.number for each in (task, *item.parts)))
-        while True:
-            # The same place goes to the same worker, whose caches hold that shard. Dask moves
-            # the task if that worker is busy or gone.
-            where = {"workers": [await depot.slot(place)], "allow_other_workers": True}
-            arguments = depot.token, task.number, item.data
+        while strandings < _MOST_STRANDINGS:
             try:
-                data = await self._client.submit(visit.perform, *arguments, pure=False, **where)
+                # The same place goes to the same worker, whose caches hold that shard.
+                data = await self._attempt(await depot.slot(place), task.number, item.data)
             except KilledWorker:
-                raise ClusterError(
-                    "Several workers died on one task, perhaps for lack of memory. Give each more "
-                    "with `dask worker --memory-limit`, or fewer threads; finished work is kept."
-                ) from None
+                break
+            except _Stranded:
+                strandings += 1
+                continue
             if data is not None:
                 return pickle.loads(data)
             await depot.stock()
+        raise ClusterError(
+            "Several workers died on one task, perhaps for lack of memory. Give each more "
+            "with `dask worker --memory-limit`, or fewer threads; finished work is kept."
+        )
+
+    async def _attempt(self, worker: str, task: int, item: bytes) -> bytes | None:
+        """Dask moves the task if its worker is busy or gone, but not to one that joins later."""
+        where = {"workers": [worker], "allow_other_workers": True}
+        sent = self._client.submit(
+            visit.perform, self._depot.token, task, item, pure=False, **where
+        )
+        answer = asyncio.ensure_future(sent)
+        try:
+            while not (await asyncio.wait([answer], timeout=_PULSE_S))[0]:
+                if await self._depot.is_stranded(sent.key, worker):
+                    raise _Stranded
+            return cast(bytes | None, answer.result())
+        finally:
+            answer.cancel()
+            sent.release()
 
     def _start(self, work: Coroutine[Any, Any, R]) -> Future[R]:
         return asyncio.run_coroutine_threadsafe(work, cast(Any, self._client.loop).asyncio_loop)
@@ -131,10 +153,21 @@ def cluster_workers(
         yield workers
 
 
+class _TidyClient(Client):
+    """One that fails to connect is closed at once. Left to the collector, that can deadlock."""
+
+    def start(self, **options: Any) -> None:
+        try:
+            super().start(**options)
+        except BaseException:
+            self.close()
+            raise
+
+
 def _connect(scheduler: str) -> Client:
     example = "such as tcp://node1:8786, as `dask scheduler` prints it"
     try:
-        return Client(scheduler, timeout=SCHEDULER_PATIENCE_S, set_as_default=False)
+        return _TidyClient(scheduler, timeout=SCHEDULER_PATIENCE_S, set_as_default=False)
     except (ValueError, OverflowError):
         raise ClusterError(f"scheduler: expected an address {example}, not {scheduler!r}") from None
     except Exception as error:
