@@ -112,7 +112,12 @@ def fold(word: str) -> str:
     if word.isascii():
         return word.lower()
     # Case folding can undo composition, as in Greek ΐ.
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFC", word).casefold())
+    return plain_marks(unicodedata.normalize("NFC", unicodedata.normalize("NFC", word).casefold()))
+
+
+def plain_marks(text: str) -> str:
+    """Write a typesetter's apostrophes and hyphens as a keyboard does."""
+    return text.replace("\u2019", "'").replace("\u2010", "-").replace("\u2011", "-")
 
 
 @contextmanager

@@ -140,6 +140,8 @@ def test_kaldi_segments_are_read_from_their_span_and_channel(kaldi, stereo):
     assert len(read_utterance(first, 16_000)) == 8000
     write(kaldi, {"segments": "a1 right 0.5 1\nb1 right 1.4 -1\n"})
     assert len({each.digest for each in [first, second, *read_corpus(kaldi)]}) == 4
+    write(kaldi, {"wav.scp": "r long talk.wav", "segments": "a1 r 0.5 1 0\nb1 r 1.5 -1 1\n"})
+    assert read_corpus(kaldi) == [first, second]
 
 
 def test_kaldis_faults_name_their_lines(kaldi):
@@ -235,9 +237,17 @@ def test_stray_quotes_and_separators_swallow_no_rows(tmp_path):
     assert [text for _, _, text in summary(tmp_path / "x.tsv")] == ['"Open', "plain", 'shut"']
     write(tmp_path, {"x.csv": "a|In 2|In two\nb|x|x\n"})
     assert summary(tmp_path / "x.csv")[0] == ("a", "a", "In two")
+    write(tmp_path, {"x.csv": "sep=;\na;yes;;\nb;no;;\n", "lexicon.csv": "yes,j e s"})
+    assert summary(tmp_path / "x.csv") == [("a", "a", "yes"), ("b", "b", "no")]
     write(tmp_path, {"x.csv": "path,text\na.wav,Yes, please\n"})
     with pytest.raises(InputError, match="line 2: more than the 2 columns"):
         read_corpus(tmp_path / "x.csv")
+
+
+def test_a_first_segment_needs_no_offset(tmp_path, stereo):
+    row = {"audio_filepath": "long talk.wav", "duration": 0.5, "text": "a"}
+    write(tmp_path, {"x.json": f"{json.dumps(row)}\n{json.dumps(row | {'offset': 1})}"})
+    assert [each.span for each in read_corpus(tmp_path / "x.json")] == [(0, 0.5), (1, 1.5)]
 
 
 def test_tables_typed_by_hand(tmp_path):

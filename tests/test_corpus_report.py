@@ -60,6 +60,15 @@ def test_figures_and_every_problem_at_once(tmp_path):
     assert found(report)["LEAKED_SENTENCE"] == [long]
 
 
+@pytest.mark.parametrize("marks", ["’''", "'’'", "''’"])
+def test_apostrophes_match_across_transcripts_lexicon_and_language_model(tmp_path, marks):
+    said, listed, modelled = (f"isn{mark}t" for mark in marks)
+    write_folder(tmp_path, {"train/1": said, "test/2": said})
+    (tmp_path / "words.dic").write_text(f"{listed} IH Z N T", "utf-8")
+    (tmp_path / "flat.arpa").write_text(UNIGRAMS.replace("GO", modelled), "utf-8")
+    assert [(x.unknown, x.guessed) for x in hearwood.check(tmp_path).sets] == [(None, 0), (0, 0)]
+
+
 def test_one_folder_is_split_by_speaker_with_one_test_set_for_all_seeds(corpus):
     runs = [
         read_inputs(parse_experiment({"corpus": {"train": corpus}, "seed": n})) for n in range(4)

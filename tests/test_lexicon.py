@@ -24,6 +24,10 @@ def lexicon_of(tmp_path):
         "<eps>\n!SIL SIL\n<UNK> SPN\nPAUSE SIL\nA\tAH\nA\tEY\nTHE\tDH AH\n",
         "!SIL 1 SIL\nA 1 AH\nA 0.5 EY\nTHE 1e-3 DH AH\n",
         "a\t0.99\t0.1\t1.2\t0.9\tAH0\na\tEY1\nthe\tDH AH0\nthe a\tDH AH EY\n",
+        "word\tpronunciation\na\tAH\na\tEY\nthe\tDH AH\n",
+        "My words;;\nPhones;Notes;Word\nAH;weak;a\n;;\nEY;;a\nDH AH;;the\nDH AH EY;;the a\n",
+        'sep=,\na,AH\n"a","EY",\nthe,DH,AH\n',
+        '"a"\t"AH"\n"a"\t"EY"\n"the"\t"DH AH"\n',
     ],
 )
 def test_forms(lexicon_of, text):
@@ -37,6 +41,11 @@ def test_digits_are_kept_outside_arpabet(lexicon_of):
         "eux": (("2",),),
         "da": (("d", "a"),),
     }
+
+
+def test_words_that_hold_separators_make_no_table(lexicon_of):
+    words = [",comma", ";semi-colon", '"quote', "1,000", "word"]
+    assert list(lexicon_of("".join(f"{word}\tAH\n" for word in words))) == words
 
 
 def test_every_word_without_phones_is_named(lexicon_of):

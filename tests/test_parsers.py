@@ -97,6 +97,7 @@ SAMPLES = {
         },
     ),
     "lexicon": (read_lexicon, {"x.dic": ";;; note\nREAD 0.5 R EH1 D\nREAD(2)\tR IY1 D # too\n"}),
+    "lexicon table": (read_lexicon, {"x.csv": 'word,phones\nread,"R EH1 D"\nyes,Y EH S\n'}),
     "settings": (
         load_settings,
         {"x.toml": 'seed = 1\n[corpus]\ntrain = "a"\n[ensemble]\nrounds = 2'},

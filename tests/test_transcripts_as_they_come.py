@@ -91,6 +91,15 @@ def test_a_kaldi_folder_gives_its_text():
     assert outcome(hearwood.score("data", save("h.txt", HEARD))) == (9, 1)
 
 
+def test_a_cut_list_of_best_entries_does_not_promote_the_second_best(tmp_path):
+    for rank, names in (1, "a"), (2, "ab"):
+        (folder := tmp_path / f"{rank}best_recog").mkdir()
+        for file in "text", "score":
+            (folder / file).write_text("".join(f"{name} -{rank}\n" for name in names))
+    with pytest.raises(InputError, match=r"1best_recog.text: it lacks b"):
+        hearwood.read_transcript(tmp_path)
+
+
 def test_row_numbers_yield_to_file_names():
     reference = save("r.csv", "id,file,text\n1,x.wav,a b\n2,y.wav,c d\n")
     system = save("h.csv", "id,file,text\n1,y.wav,c d\n2,x.wav,a x\n")

@@ -16,7 +16,9 @@ _SPLITS = {
     "dev": re.compile(r"(?<![a-z])(dev|devel|development|val|valid|validation)(?![a-z])", re.I),
     "test": re.compile(r"(?<![a-z])(test|testing|eval|evaluation)(?![a-z])", re.I),
 }
-_LEXICON = re.compile(r"(.*\.(dic|dict|lex)|.*(lexicon|cmudict).*\.txt)(\.gz|\.bz2|\.xz)?", re.I)
+_LEXICON = re.compile(
+    r"(.*\.(dic|dict|lex)|.*(lexicon|cmudict).*\.(txt|[ct]sv))(\.gz|\.bz2|\.xz)?", re.I
+)
 _ARPA = re.compile(r".*\.(arpa|lm)(\.gz|\.bz2|\.xz)?", re.I)
 
 
@@ -26,7 +28,7 @@ def lists_in(folder: Path) -> list[Path]:
         path
         for path in _nearby(folder)
         if path.suffix.lower() == ".fileids"
-        or ending(path) in SPREADSHEETS
+        or (ending(path) in SPREADSHEETS and not is_lexicon(path))
         or (ending(path) in MANIFESTS and "recordings" not in path.name)
         or (not path.suffix and (path / "wav.scp").is_file())
     ]

@@ -11,6 +11,7 @@ from hearwood.engine.corpus.pipes import file_of_command
 from hearwood.engine.corpus.problems import Fault, errors_in, refuse_if_any
 
 _FILES = ("text", "wav.scp", "segments", "utt2spk")
+_SEGMENT = re.compile(r"(\S+)\s+(\S+)\s+(\S+)(?:\s+(\d{1,3}))?")
 
 # Each id's line, whose text is what follows the id.
 _Table = dict[str, Line]
@@ -35,10 +36,10 @@ def list_kaldi(path: Path) -> Listing | None:
             home = "segments" if segments else "wav.scp"
             listing.complain(f"{line}: {name} has no line in {home}", Fault.MISSING_AUDIO)
             continue
-        blamed, span = places[name], None
+        blamed, span, picked = places[name], None, None
         try:
             if segments:
-                recording, span = _segment(blamed.text)
+                recording, span, picked = _segment(blamed.text)
                 if recording not in sources:
                     raise ValueError(f"{recording} has no line in wav.scp")
                 blamed = sources[recording]
@@ -46,6 +47,7 @@ def list_kaldi(path: Path) -> Listing | None:
         except ValueError as error:
             listing.complain(f"{blamed}: {error}", Fault.BAD_AUDIO)
             continue
+        channel = picked if channel is None else channel
         speaker = unspaced(speakers[name].text) if name in speakers else None
         audio, words = listing.locate(file, folder), spoken_words(line.text)
         listing.entries.append(Entry(name, speaker, audio, words, places[name], span, channel))
@@ -68,12 +70,14 @@ def _table(lines: list[Line], listing: Listing) -> _Table:
     return table
 
 
-def _segment(text: str) -> tuple[str, tuple[float, float]]:
-    fields = text.split()
-    if len(fields) != 3:
-        raise ValueError("expected an utterance, a recording, a start and an end")
-    start, end = map(seconds_of, fields[1:])
-    return unspaced(fields[0]), (start, math.inf if end == -1 else end)
+def _segment(text: str) -> tuple[str, tuple[float, float], int | None]:
+    if not (fields := _SEGMENT.fullmatch(text)):
+        raise ValueError(
+            "expected an utterance, a recording, a start, an end and perhaps a channel"
+        )
+    start, end = seconds_of(fields[2]), seconds_of(fields[3])
+    channel = int(fields[4]) if fields[4] else None
+    return unspaced(fields[1]), (start, math.inf if end == -1 else end), channel
 
 
 def _source(text: str) -> tuple[str, int | None]:

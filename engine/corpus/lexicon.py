@@ -3,15 +3,20 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
+from hearwood.engine.corpus.cells import cells_of, find_header, without_hint
 from hearwood.engine.corpus.listing import Line, filled_lines
 from hearwood.engine.corpus.marks import is_filler, without_variant
 from hearwood.engine.corpus.problems import refuse_if_any
 from hearwood.engine.errors import InputError
+from hearwood.engine.formats.records import field_name
 from hearwood.engine.textfiles import fold
 
 Lexicon = dict[str, tuple[tuple[str, ...], ...]]
@@ -19,6 +24,11 @@ Lexicon = dict[str, tuple[tuple[str, ...], ...]]
 _COMMENT = re.compile(r"^;;|(?:^|\s)#")
 _PROBABILITY = re.compile(r"[01]|\d*\.\d+|\d*\.?\d+[eE]-\d+")
 _NOT_SPEECH = re.compile(r"sil|spn|nsn|\+.+\+", re.IGNORECASE)
+_WORD_COLUMN = re.compile(r"words?|graphemes?|spelling|orthography")
+_PHONES_COLUMN = re.compile(r"pron(unciations?)?|phon(es|emes|etic)|transcription|ipa|arpabet")
+# A first cell and its separator, which no plain lexicon has on most of its lines.
+_FIRST_CELL = re.compile(r'(?:"[^"]+"(\t)|(?:"[^"]+"|[^\s,;]+)([,;]))')
+_LINES_TO_TELL = 50
 _ARPABET = re.compile(
     r"(?P<vowel>A[AEHOWXY]|AXR|E[HRY]|I[HXY]|O[WY]|U[HWX])[012]?"
     r"|[BDFGKLMNPRSTVWYZ]|[CDHJSTZ]H|NG|DX|E[LMN]",
@@ -66,18 +76,52 @@ def spell(word: str) -> tuple[str, ...]:
 
 
 def _rows(path: Path) -> list[_Row]:
-    lines = [line for line in filled_lines(path) if not _COMMENT.match(line.text)]
-    tabbed = all("\t" in line.text for line in lines)
+    lines = _untabled(_uncommented(filled_lines(path, " ")))
+    tabbed = all("\t" in line.text.strip() for line in lines)
     rows = []
     for line in lines:
-        commented = "#" in line.text
-        word, *fields = (_COMMENT.split(line.text)[0] if commented else line.text).split()
+        text = line.text.strip()
+        word, *fields = (_COMMENT.split(text)[0] if "#" in text else text).split()
         word = without_variant(word)
         # A phrase before the tab could never match a word of a transcript.
-        phrase = tabbed and " " in line.text.partition("\t")[0].strip()
+        phrase = tabbed and " " in text.partition("\t")[0].strip()
         if not is_filler(word) and not (phrase and fields and not _PROBABILITY.match(fields[0])):
             rows.append(_Row(line, word, fields))
     return rows
+
+
+def _uncommented(lines: Iterable[Line]) -> list[Line]:
+    return [line for line in lines if not _COMMENT.match(line.text.lstrip())]
+
+
+def _untabled(lines: list[Line]) -> list[Line]:
+    """Turn a spreadsheet's rows into a word, a tab and its phones. Other lines stay as they are."""
+    lines = without_hint(lines)
+    if header := find_header(lines, lambda names: len(_columns(names)) == 2):
+        lines, blanks = lines[header.below :], [""] * len(header.names)
+        pick = itemgetter(*_columns(header.names))
+        rows = [pick(cells_of(line.text, header.separator) + blanks) for line in lines]
+    elif separator := _separator(lines[:_LINES_TO_TELL]):
+        rows = [cells_of(line.text, separator) for line in lines]
+    else:
+        return lines
+    filled = ((line, row) for line, row in zip(lines, rows, strict=True) if row[0])
+    return _uncommented(replace(line, text="\t".join(row)) for line, row in filled)
+
+
+def _separator(lines: list[Line]) -> str:
+    found = (_FIRST_CELL.match(line.text) for line in lines)
+    counts = Counter(match[1] or match[2] for match in found if match)
+    return next((each for each, count in counts.items() if 2 * count > len(lines)), "")
+
+
+def _columns(names: list[str]) -> list[int]:
+    """Return the places of the words and of the phones, of those that a header names."""
+    found = (
+        [place for place, name in enumerate(names) if column.fullmatch(field_name(name))]
+        for column in (_WORD_COLUMN, _PHONES_COLUMN)
+    )
+    return [places[0] for places in found if places]
 
 
 def _drop_probabilities(rows: list[_Row]) -> None:

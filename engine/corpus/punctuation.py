@@ -4,19 +4,18 @@ import unicodedata
 from collections.abc import Container
 
 from hearwood.engine.corpus.marks import is_filler
-from hearwood.engine.textfiles import fold
+from hearwood.engine.textfiles import fold, plain_marks
 
 # Unicode calls these punctuation, but they stand for words, tags or, in Buckwalter, letters.
 _SPOKEN = "%&#@*_/\\[]{}"
 _JOINERS = "'-·\u05be\u05f3\u05f4"
-_PLAIN_FORMS = str.maketrans("\u2019\u2010\u2011", "'--")
 
 
 def unpunctuated(token: str, lexicon: Container[str]) -> tuple[str, ...]:
     """Return the words in a token. One that the lexicon has as it is written stays so."""
     if token.isalnum() or fold(token) in lexicon:
-        return (token,)
-    text = token.translate(_PLAIN_FORMS).replace("--", "—").replace("...", "…")
+        return (plain_marks(token),)
+    text = plain_marks(token).replace("--", "—").replace("...", "…")
     padded = f" {text} "
     kept = "".join(
         letter if _belongs(before, letter, after) else " "

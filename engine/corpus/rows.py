@@ -10,7 +10,7 @@ from typing import Any
 from hearwood.engine.corpus.listing import Entry, Line, Listing, seconds_of
 from hearwood.engine.corpus.marks import spoken_words
 from hearwood.engine.corpus.naming import short_names, unspaced
-from hearwood.engine.formats.records import field_name, text_field
+from hearwood.engine.formats.records import END, SPEAKER, START, field_name, text_field
 
 # Names of fields, the surest first, without case or separators.
 _AUDIO = (
@@ -18,8 +18,6 @@ _AUDIO = (
     *("audio", "wav", "filename", "file", "clip", "recording", "id"),
 )
 _ID = ("id", "uttid", "utteranceid")
-_SPEAKER = ("speaker", "speakerid", "speakername", "spk", "spkid", "clientid")
-_START, _END = ("start", "starttime", "begin", "offset"), ("end", "endtime", "stop")
 
 
 def names_a_corpus(names: Iterable[str]) -> bool:
@@ -31,9 +29,14 @@ def names_a_corpus(names: Iterable[str]) -> bool:
 def list_rows(listing: Listing, rows: Iterable[tuple[Line, Mapping[str, Any]]]) -> Listing:
     """Add an entry for each row. One without an id is named after its recording."""
     entries = []
-    for line, row in rows:
+    named = [(line, {field_name(k): v for k, v in row.items()}) for line, row in rows]
+    # Among segments, NeMo's missing offset is 0. Elsewhere a duration is only a rough length.
+    segmented = any(row.get("offset") for _, row in named)
+    for line, row in named:
+        if segmented and row.get("offset") is None:
+            row["offset"] = 0
         try:
-            entries.append(_entry(listing, line, {field_name(k): v for k, v in row.items()}))
+            entries.append(_entry(listing, line, row))
         except ValueError as error:
             listing.complain(f"{line}: {error}")
     stems = {each.audio: each.audio.with_suffix("") for each in entries if not each.id}
@@ -65,10 +68,10 @@ def _entry(listing: Listing, line: Line, row: Mapping[str, Any]) -> Entry:
     if not (said and Path(audio).name):
         raise ValueError("it should give a recording's path and its text")
     span = None
-    if first(_START) or first(_END):
-        start = seconds_of(first(_START) if row.keys() & set(_START) else 0)
+    if first(START) or first(END):
+        start = seconds_of(first(START) if row.keys() & set(START) else 0)
         length = seconds_of(row["duration"]) if first(["duration"]) else math.inf
-        span = start, seconds_of(first(_END)) if first(_END) else start + length
+        span = start, seconds_of(first(END)) if first(END) else start + length
     file, words = listing.locate(audio, line.path.parent), spoken_words(first([said]))
     name = "" if first(_ID) == audio else unspaced(first(_ID))
-    return Entry(name, listing.speaker(first(_SPEAKER)), file, words, line, span)
+    return Entry(name, listing.speaker(first(SPEAKER)), file, words, line, span)

@@ -144,8 +144,16 @@ def _espnet_folders(path: Path) -> list[Path]:
 
 
 def _espnet_entries(folders: Sequence[Path]) -> Iterator[_Entry]:
+    begun = set[str]()
     for folder in folders:
         texts = _table(folder / "text")
+        if folder.name == folders[0].name:
+            begun.update(texts)
+        elif lost := next((name for name in texts if name not in begun), None):
+            raise InputError(
+                f"{folder.with_name(folders[0].name) / 'text'}: it lacks {lost}, which "
+                f"{folder.name} has; the file may be cut short"
+            )
         scores = _numbers(folder / "score", texts)
         for name, (_, text) in texts.items():
             yield name, tuple(text.split()), scores[name], 0.0, scores[name]

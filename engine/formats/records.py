@@ -29,8 +29,8 @@ _TEXT = ("text", "transcript", "transcription", "sentence", "words", "word")
 _ID = ("id", "uttid", "utteranceid", "utt", "segmentid", "key", "utterance", "name")
 _RECORDING = ("recording", "recordingid", "sessionid", "audiofilepath", "audiopath", "wavfilename")
 _FILE = ("file", "filename", "fileid", "path", "audio", "wav")
-_SPEAKER = ("speaker", "speakerid", "spk", "spkid", "clientid")
-_START, _END = ("start", "starttime", "begin", "offset"), ("end", "endtime", "stop")
+SPEAKER = ("speaker", "speakerid", "speakername", "spk", "spkid", "clientid")
+START, END = ("start", "starttime", "begin", "offset"), ("end", "endtime", "stop")
 _CONFIDENCE = ("confidence", "conf", "probability")
 
 
@@ -52,7 +52,7 @@ def is_header(cells: Sequence[str]) -> bool:
         return False
     names = set(map(field_name, cells))
     return bool(text_field(names, False)) and not names.isdisjoint(
-        (*_ID, *_RECORDING, *_FILE, *_START)
+        (*_ID, *_RECORDING, *_FILE, *START)
     )
 
 
@@ -106,7 +106,7 @@ def _unnamed_ids(records: Sequence[Record]) -> list[str]:
         values = [str(record.get(name, "")).strip() for record in records]
         measured = any(re.fullmatch(r"[-+\d.,:e%]*", value) for value in values)
         if (
-            name not in (*_SAID, *_HEARD, *_TEXT, *_SPEAKER)
+            name not in (*_SAID, *_HEARD, *_TEXT, *SPEAKER)
             and all(value and " " not in value for value in values)
             and (name.endswith("id") or (all(map(is_like_an_id, values)) and not measured))
             and 2 * len(set(values)) > len(values) + 1
@@ -134,7 +134,7 @@ def segment_of(record: object, reference: bool = False) -> Segment:
         sure = _confidence(_first(fields, _CONFIDENCE))
         times = spread(words, span) if span and column == "word" else None
         heard = Hypothesis(words, times, usable_confidences([sure] * len(words)))
-    names = (_ID, (*_RECORDING, *_FILE), ("channel",), _SPEAKER)
+    names = (_ID, (*_RECORDING, *_FILE), ("channel",), SPEAKER)
     name, recording, channel, speaker = (str(_first(fields, each, "")).strip() for each in names)
     return Segment(heard, name, recording, channel, speaker, span)
 
@@ -180,7 +180,7 @@ def _first(fields: Record, names: Sequence[str], default: object = None) -> Any:
 
 
 def _span(fields: Record) -> Span | None:
-    start, end, length = _first(fields, _START), _first(fields, _END), _first(fields, ["duration"])
+    start, end, length = _first(fields, START), _first(fields, END), _first(fields, ["duration"])
     if isinstance(both := fields.get("timestamp"), list) and len(both) == 2:  # Transformers
         start, end = both[0], both[0] if both[1] is None else both[1]
     if isinstance(both := fields.get("timestamps"), dict):  # whisper.cpp

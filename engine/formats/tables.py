@@ -14,7 +14,7 @@ from hearwood.engine.formats.records import field_name, is_header, read_records,
 from hearwood.engine.formats.transcript import Segment
 
 _SEPARATORS = "\t,;|"
-_MOST_TITLE_ROWS = 10
+MOST_TITLE_ROWS = 10
 _WHISPER_COLUMNS = ["start", "end", "text"]  # in whole milliseconds
 _TIME = re.compile(r"\s*\d[\d:.,]*\s*")
 # An id and a separator, unlike "2020, he said" and "1,000 times".
@@ -105,7 +105,7 @@ def _layout(path: Path, text: str, reference: bool) -> tuple[str, list[str], int
 def _tops(text: str) -> dict[str, list[list[str]]]:
     """Return the first rows, as each separator would split them."""
     return {
-        separator: [cells for _, cells in islice(_rows(text, separator, False), _MOST_TITLE_ROWS)]
+        separator: [cells for _, cells in islice(_rows(text, separator, False), MOST_TITLE_ROWS)]
         for separator in _SEPARATORS
     }
 

@@ -20,6 +20,9 @@ def diagnose(found: Gathering, words: Wordstock) -> Iterator[Problem]:
         setting = f"corpus.{name if name in found.layouts else 'train'}"
         faults = _of_utterances(split, words.sentences[name], words.counts[name], words)
         yield from (Problem(fault, text, setting) for fault, text in faults)
+        for rate, count in Counter(x.rate for x in split if x.rate < WIDE_BAND).most_common():
+            text = f"{name}: {count:,} of {len(split):,} at {rate:,} Hz"
+            yield Problem(Fault.NARROW_BAND, text, setting)
     yield from _of_words(found, words)
     yield from _of_sounds(words)
     yield from _of_speakers(found)
@@ -40,11 +43,11 @@ def _of_utterances(
         if not each.words:
             yield Fault.EMPTY_TRANSCRIPT, f"{each.id} ({each.audio})"
         elif needed > each.seconds:
-            text = f"{each.id}: {len(each.words)} words in {each.seconds:.2f} s ({each.audio})"
+            count = len(each.words)
+            text = (
+                f"{each.id}: {count} word{'s' * (count > 1)} in {each.seconds:.2f} s ({each.audio})"
+            )
             yield Fault.LONG_TRANSCRIPT, text
-    rates = Counter(each.rate for each in split if each.rate < WIDE_BAND)
-    for rate, count in rates.most_common():
-        yield Fault.NARROW_BAND, f"{count:,} of {len(split):,} at {rate:,} Hz"
 
 
 def _of_words(found: Gathering, words: Wordstock) -> Iterator[Problem]:
