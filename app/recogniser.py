@@ -16,7 +16,7 @@ from hearwood.engine.recognition.recordings import Excerpt
 from hearwood.engine.recognition.transcription import Transcriber
 from hearwood.engine.workers import local_workers
 from hearwood.storage.artefacts import written_whole
-from hearwood.storage.runs import Run, Status
+from hearwood.storage.runs import Kind, Run, Status
 from hearwood.storage.workspace import Workspace
 
 Transcribed = tuple[str | Path | Excerpt, str | Sequence[str]]
@@ -120,7 +120,7 @@ class Recogniser:
 def _file_of(run: Run | str | Path, workspace: str | Path | None) -> Path:
     if isinstance(run, Run):
         if workspace is None and run.result:
-            return Path(run.result["hypotheses"]).with_name(RECOGNISER)
+            return _file_in(run, Path(run.result.get("hypotheses", "")).parent)
         run = run.id
     if Path(run).is_file():
         return Path(run)
@@ -136,4 +136,12 @@ def _file_of(run: Run | str | Path, workspace: str | Path | None) -> Path:
     if len(finished) > 1:
         ids = ", ".join(each.id for each in finished)
         raise InputError(f"{run}: several runs have this name; give one of their ids: {ids}")
-    return opened.run_folder(finished[0].id) / RECOGNISER
+    return _file_in(finished[0], opened.run_folder(finished[0].id))
+
+
+def _file_in(run: Run, folder: Path) -> Path:
+    if run.kind is not Kind.ACOUSTIC:
+        raise InputError(f"{run.name}: only a run that was trained on speech has a recogniser")
+    if not (file := folder / RECOGNISER).is_file():
+        raise InputError(f"{file}: the run's recogniser is missing; run the experiment again")
+    return file

@@ -97,6 +97,9 @@ def test_a_moved_workspace_works_and_mends_its_damaged_files(kills, calm, tmp_pa
     (recogniser := moved / "runs" / run.id / "recogniser.hearwood").write_bytes(b"\x89HDF")
     assert kills.outcome(hearwood.run(experiment, moved), moved) == expected
     assert hearwood.Recogniser(recogniser)
+    recogniser.unlink()
+    with pytest.raises(hearwood.InputError, match="recogniser is missing; run the experiment"):
+        hearwood.Recogniser(run.id, moved)
 
 
 def test_a_moved_corpus_is_the_same_run_and_can_be_heard_again(kills, calm, tmp_path):
@@ -246,6 +249,8 @@ def test_rivals_share_a_new_workspace_and_make_a_large_artefact_once(tmp_path):
 def test_a_run_is_kept_for_a_stopped_one_that_reads_its_files(tmp_path):
     workspace, settings = hearwood.Workspace(tmp_path / "workspace"), write_systems(tmp_path)
     first = hearwood.run(settings | {"combination": {}}, workspace.folder)
+    with pytest.raises(hearwood.InputError, match="only a run that was trained on speech"):
+        hearwood.Recogniser(first)
     reader = parse_settings(settings | {"outputs": first.result["hypotheses"]})
     workspace.runs.cancel(stopped := requests.enqueue(workspace, reader))
     with pytest.raises(hearwood.WorkspaceError, match="still needs"):

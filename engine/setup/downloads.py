@@ -20,6 +20,7 @@ from hearwood.engine.errors import InputError
 from hearwood.engine.experiment.language_files import check_arpa
 from hearwood.engine.setup.catalogue import Download
 from hearwood.engine.textfiles import file_digest, read_text
+from hearwood.storage.errors import disk_errors_explained
 
 _CHUNK = 2**20
 _PATIENCE_S = 30
@@ -37,7 +38,7 @@ def fetch(download: Download, workspace: Path, report: Report = lambda stage, do
     work = folder.with_suffix(".partial")
     folder.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(folder.with_suffix(".lock"), timeout=1):
+        with disk_errors_explained(workspace), FileLock(folder.with_suffix(".lock"), timeout=1):
             if not folder.exists():
                 _assemble(download, work, report).rename(folder)
             shutil.rmtree(work, ignore_errors=True)
