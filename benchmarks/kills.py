@@ -1,9 +1,10 @@
 """Kill the engine at random moments, and see that nothing is lost.
 
-    python benchmarks/kills.py [--kills 100] [--seed 1] [--signal KILL]
+    python benchmarks/kills.py [--kills 100] [--per-run 5] [--seed 1] [--signal KILL]
 
-Each kill has a fresh workspace. Its moment is drawn from the time in which an undisturbed run
-made one of its files, and the kinds of file take turns, so that short stages are hit too.
+A run is killed and resumed a few times in a fresh workspace, and then compared with an undisturbed
+one. Each moment is drawn from the time in which that one made one of its files. The kinds of file
+take turns, so that short stages are hit too.
 """
 
 import argparse
@@ -15,8 +16,9 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -45,8 +47,17 @@ class Moment:
     seconds: float
 
 
+@dataclass(frozen=True)
+class Calm:
+    """An undisturbed run."""
+
+    run: Run
+    outcome: object
+    moments: list[Moment]
+
+
 def write_experiments(folder: Path) -> list[Path]:
-    """Cut an ensemble with a forest, a language model and a combination from the demo."""
+    """Cut two ensembles, one with a forest, a language model and a combination from the demo."""
     corpus = {"lexicon": str(ETC / "travel.dic")}
     for split, step in ("train", 6), ("dev", 16), ("test", 12):
         chosen = read_corpus(ETC / f"travel_{split}.fileids")
@@ -59,9 +70,10 @@ def write_experiments(folder: Path) -> list[Path]:
         heard = (text.replace(f" {name}", " x") for text in sentences)
         (folder / f"{name}.txt").write_text("".join(f"u{n} {x}\n" for n, x in enumerate(heard)))
     forest = {"text": "train.txt", "order": 3, "trees": 4}
-    ensemble = {"method": "boosting", "rounds": 2}
+    boosting, best = {"method": "boosting", "rounds": 2}, {"method": "best", "rounds": 3}
     experiments: dict[str, dict[str, Any]] = {
-        "ensemble": {"corpus": corpus, "forest": forest, "ensemble": ensemble},
+        "boosting": {"corpus": corpus, "forest": forest, "ensemble": boosting},
+        "best": {"corpus": corpus, "ensemble": best},
         "language": forest | {"test": "test.txt", "trees": 12},
         "imported": {
             "reference": "ref.txt",
@@ -84,11 +96,12 @@ def start(experiment: Path, workspace: Path, queued: bool) -> "subprocess.Popen[
     return subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
 
-def finish(experiment: Path, workspace: Path, queued: bool = False) -> Run:
-    engine = start(experiment, workspace, queued)
+def finish(experiment: Path, workspace: Path) -> tuple[Run, str]:
+    """Return the finished run, and what the command said on the way."""
+    engine = start(experiment, workspace, queued=False)
     said = engine.communicate()[1]
     assert not engine.returncode, said
-    return hearwood.Workspace(workspace).runs.all()[0]
+    return hearwood.Workspace(workspace).runs.all()[0], said
 
 
 def outcome(run: Run, workspace: Path) -> object:
@@ -136,49 +149,67 @@ def kill(
     return {path: path.stat().st_mtime_ns for path in workspace.glob("artefacts/*/*.h5")}
 
 
+def undisturbed(experiment: Path, workspace: Path) -> Calm:
+    for _ in range(2):
+        began = time.time()
+        run, said = finish(experiment, workspace)
+        calm = Calm(run, outcome(run, workspace), moments_of(experiment, workspace, began))
+        shutil.rmtree(workspace)
+        # Compiling would stretch the moments.
+        if "Compiling" not in said:
+            break
+    return calm
+
+
+def harass(
+    calm: Calm, moments: list[Moment], workspace: Path, draw: random.Random, how: int
+) -> Iterator[Moment]:
+    """Kill and resume one run at these moments, and let it end. Yields those that were hit."""
+    kept: dict[Path, int] = {}
+    for moment in sorted(moments, key=calm.moments.index):
+        # An earlier kill may have come late.
+        if workspace.exists() and (workspace / moment.after).exists():
+            continue
+        queued = how != signal.SIGINT and draw.random() < 0.5
+        kept = kill(moment, draw.random(), workspace, queued, how) | kept
+        left = hearwood.Workspace(workspace).runs.all()
+        assert all(run.rounds == calm.run.rounds[: len(run.rounds)] for run in left), moment
+        # A signal that comes after the run's end does not count.
+        if any(run.status is Status.FINISHED for run in left):
+            break
+        yield moment
+    resumed, _ = finish(moments[0].experiment, workspace)
+    assert outcome(resumed, workspace) == calm.outcome, moments
+    assert kept == {path: path.stat().st_mtime_ns for path in kept}, moments
+    shutil.rmtree(workspace)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--per-run", type=int, default=5, help="the most kills in one workspace")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--signal", choices=["KILL", "TERM", "INT"], default="KILL")
     options = parser.parse_args()
     draw, how = random.Random(options.seed), signal.Signals[f"SIG{options.signal}"]
     with tempfile.TemporaryDirectory() as name:
-        workspace, calm = Path(name).resolve() / "workspace", {}
-        stages: dict[str, list[Moment]] = defaultdict(list)
-        experiments = write_experiments(workspace.parent)
-        for experiment in experiments:
-            finish(experiment, workspace)  # compiles what has not been
-            shutil.rmtree(workspace)
-            began, run = time.time(), finish(experiment, workspace)
-            for each in moments_of(experiment, workspace, began):
-                stages[f"{experiment.stem}: {each.stage}"].append(each)
-            calm[experiment] = run, outcome(run, workspace)
-            shutil.rmtree(workspace)
-        # The ensemble's stages get three turns to the others' one.
-        turns = [*stages, *2 * [each for each in stages if each.startswith("ensemble")]]
-        draw.shuffle(turns)
-        hits, waiting = Counter[str](), cycle(turns)
-        while hits.total() < options.kills:
-            stage = next(waiting)
-            moment = draw.choice(stages[stage])
-            queued = how != signal.SIGINT and draw.random() < 0.5
-            kept = kill(moment, draw.random(), workspace, queued, how)
-            whole, expected = calm[moment.experiment]
-            left = hearwood.Workspace(workspace).runs.all()
-            assert all(run.rounds == whole.rounds[: len(run.rounds)] for run in left)
-            # A signal that comes after the run's end does not count.
-            if all(run.status is not Status.FINISHED for run in left):
-                resumed = finish(moment.experiment, workspace, queued)
-                assert outcome(resumed, workspace) == expected, stage
-                assert kept == {path: path.stat().st_mtime_ns for path in kept}, stage
-                hits[stage] += 1
-                print(hits.total(), stage, f"({len(kept)} artefacts kept)", file=sys.stderr)
-            else:
-                assert outcome(left[0], workspace) == expected, stage
-            shutil.rmtree(workspace)
-    for stage in stages:
-        print(f"{hits[stage]:3} {stage}")
+        workspace = Path(name).resolve() / "workspace"
+        calms = {each: undisturbed(each, workspace) for each in write_experiments(workspace.parent)}
+        stages: dict[tuple[Path, str], list[Moment]] = defaultdict(list)
+        for moment in chain.from_iterable(each.moments for each in calms.values()):
+            stages[moment.experiment, moment.stage].append(moment)
+        hits, aims = Counter[tuple[Path, str]](), Counter[tuple[Path, str]]()
+        while wanted := min(options.per_run, options.kills - hits.total()):
+            # A stage that is too short to hit must not take every turn.
+            turns = sorted(draw.sample(list(stages), len(stages)), key=(hits + aims).__getitem__)
+            experiment = turns[0][0]
+            aims.update(chosen := [each for each in turns if each[0] == experiment][:wanted])
+            moments = [draw.choice(stages[each]) for each in chosen]
+            for moment in harass(calms[experiment], moments, workspace, draw, how):
+                hits[experiment, moment.stage] += 1
+                print(hits.total(), experiment.stem, moment.stage, file=sys.stderr)
+    for experiment, stage in stages:
+        print(f"{hits[experiment, stage]:3} {experiment.stem}: {stage}")
     print(f"{hits.total()} kills. Nothing was lost, and each resumed run gave the same result.")
 
 
