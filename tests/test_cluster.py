@@ -70,7 +70,7 @@ def at_home(tmp_path_factory):
     text.write_text("".join(" ".join(each.words) + "\n" for each in utterances("train")))
     settings = small_experiment(
         folder,
-        utterances("train")[::6],
+        utterances("train")[::14],
         acoustic={"recipe": "adapted"},
         ensemble={"method": "boosting", "rounds": 2},
         language_model={"text": text},

@@ -53,6 +53,12 @@ def test_every_word_without_phones_is_named(lexicon_of):
         lexicon_of("A AH\nB\nC S IY\nD # later\n")
 
 
+def test_a_column_of_notes_needs_a_header(lexicon_of):
+    with pytest.raises(InputError, match="line 1: several columns could hold the phones"):
+        lexicon_of("read\tverb\tR IY D\nyes\tadverb\tY EH S\n")
+    assert lexicon_of("yes\t0.5\t2.1\tY EH S\t# common\n") == {"yes": (("Y", "EH", "S"),)}
+
+
 def test_no_words(lexicon_of):
     with pytest.raises(InputError, match=r"words\.dic: no pronunciations"):
         lexicon_of(";;; nothing\n<s> SIL\n")

@@ -19,8 +19,8 @@ AUDIO_SUFFIXES = (
     *(".wv1", ".wv2"),
     *(f".{name.lower()}" for name in sorted(soundfile.available_formats()) if name != "RAW"),
 )
-# Recordings that libsndfile cannot decode. They are found all the same, to be refused by name.
-UNREAD_SUFFIXES = (".m4a", ".aac", ".wma", ".amr", ".webm", ".mp4")
+# Recordings that libsndfile cannot decode are found all the same, to be refused by name.
+RECORDING_SUFFIXES = (*AUDIO_SUFFIXES, ".m4a", ".aac", ".wma", ".amr", ".webm", ".mp4")
 _UNKNOWN_LENGTH = 2**63 - 1
 
 

@@ -5,12 +5,12 @@ import unicodedata
 from contextlib import suppress
 from pathlib import Path
 
-from hearwood.engine.corpus.audio import AUDIO_SUFFIXES, UNREAD_SUFFIXES
+from hearwood.engine.corpus.audio import RECORDING_SUFFIXES
 from hearwood.engine.errors import InputError
 from hearwood.engine.textfiles import fold
 
 _DEEPEST = 64
-_RANKS = {suffix: rank for rank, suffix in reversed([*enumerate(AUDIO_SUFFIXES + UNREAD_SUFFIXES)])}
+_RANKS = {suffix: rank for rank, suffix in reversed([*enumerate(RECORDING_SUFFIXES)])}
 
 
 class AudioFinder:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from hearwood.engine.corpus.audio import AUDIO_SUFFIXES, UNREAD_SUFFIXES
+from hearwood.engine.corpus.audio import RECORDING_SUFFIXES
 from hearwood.engine.corpus.discovery import files_under, lists_in
 from hearwood.engine.corpus.listing import Entry, Line, Listing, filled_lines
 from hearwood.engine.corpus.marks import spoken_words
@@ -17,7 +17,6 @@ from hearwood.engine.errors import InputError
 
 # Of several files with one stem, the earliest here is taken.
 _TRANSCRIPTS = (".txt", ".lab", ".textgrid")
-_RECORDINGS = (*AUDIO_SUFFIXES, *UNREAD_SUFFIXES)
 # TIMIT and HTK start each line with two sample counts.
 _TIMED = re.compile(r"\d+\s+\d{4,}\s+(\S.*)")
 _PREFIX = re.compile(r"([^_-]+)[_-].+")
@@ -30,7 +29,7 @@ def list_folder(path: Path) -> Listing | None:
     """List a folder at any depth. Returns None unless some recording has a transcript."""
     files = list(files_under(path))
     recordings, transcripts = (
-        _by_stem(files, path, kinds) for kinds in (_RECORDINGS, _TRANSCRIPTS)
+        _by_stem(files, path, kinds) for kinds in (RECORDING_SUFFIXES, _TRANSCRIPTS)
     )
     pairs = _paired(recordings, transcripts)
     if not pairs or (2 * len(pairs) < len(recordings) and lists_in(path)):
@@ -68,7 +67,7 @@ def _by_stem(files: list[Path], root: Path, suffixes: tuple[str, ...]) -> dict[_
             name = "/".join(file.parts[depth:])[: -len(suffix)]
             key = Path(unicodedata.normalize("NFC", name))
             # Some programs add their ending to the recording's whole name: take.wav.txt.
-            key = key.with_suffix("") if key.suffix.lower() in _RECORDINGS else key
+            key = key.with_suffix("") if key.suffix.lower() in RECORDING_SUFFIXES else key
             rival = chosen.setdefault(key, file)
             if suffixes.index(suffix) < suffixes.index(rival.suffix.lower()):
                 chosen[key] = file

@@ -78,6 +78,8 @@ def spell(word: str) -> tuple[str, ...]:
 def _rows(path: Path) -> list[_Row]:
     lines = _untabled(_uncommented(filled_lines(path, " ")))
     tabbed = all("\t" in line.text.strip() for line in lines)
+    if tabbed:
+        _refuse_other_columns(lines[:_LINES_TO_TELL])
     rows = []
     for line in lines:
         text = line.text.strip()
@@ -122,6 +124,21 @@ def _columns(names: list[str]) -> list[int]:
         for column in (_WORD_COLUMN, _PHONES_COLUMN)
     )
     return [places[0] for places in found if places]
+
+
+def _refuse_other_columns(lines: list[Line]) -> None:
+    """Beside a column of phones, one of notes or parts of speech would pass for more phones."""
+    crowded = []
+    for line in lines:
+        cells = map(str.strip, _COMMENT.split(line.text.strip())[0].split("\t")[1:])
+        wordy = [cell for cell in cells if cell and not _PROBABILITY.fullmatch(cell)]
+        if len(wordy) > 1 and any(" " in cell for cell in wordy):
+            crowded.append(line)
+    if 2 * len(crowded) > len(lines):
+        raise InputError(
+            f"{crowded[0]}: several columns could hold the phones; "
+            "add a first row that names the columns word and phones"
+        )
 
 
 def _drop_probabilities(rows: list[_Row]) -> None:

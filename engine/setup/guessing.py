@@ -4,7 +4,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from hearwood.engine.corpus.audio import AUDIO_SUFFIXES, UNREAD_SUFFIXES
+from hearwood.engine.corpus.audio import RECORDING_SUFFIXES
 from hearwood.engine.corpus.discovery import (
     companions_in,
     files_under,
@@ -26,7 +26,6 @@ from hearwood.engine.setup.outlook import Guess
 from hearwood.engine.textfiles import open_bytes
 from hearwood.storage.runs import Kind
 
-_RECORDINGS = (*AUDIO_SUFFIXES, *UNREAD_SUFFIXES)
 _REFERENCES = ("ref", "reference", "references", "truth")
 _HEAD_BYTES = 2**16
 _GLANCE = 10_000
@@ -45,7 +44,7 @@ def guess(path: Path) -> Guess:
             # A plain error can cross from the child process to the window.
             raise InputError(str(error)) from None
         return Guess(kind_of(experiment), leaves(as_settings(experiment)), whole=True)
-    if path.suffix.lower() in (*_RECORDINGS, ".textgrid", ".lab"):
+    if path.suffix.lower() in (*RECORDING_SUFFIXES, ".textgrid", ".lab"):
         return _of_folder(path.parent)
     if is_lexicon(path):
         return Guess(Kind.ACOUSTIC, {"corpus.lexicon": str(path)})
@@ -83,7 +82,7 @@ def _of_corpus(path: Path) -> Guess:
 def _of_folder(folder: Path) -> Guess:
     glimpsed = list(islice(files_under(folder), _GLANCE))
     listed = any(map(_lists_recordings, [*lists_in(folder)[:3], folder / "wav.scp"]))
-    if listed or any(file.suffix.lower() in _RECORDINGS for file in glimpsed):
+    if listed or any(file.suffix.lower() in RECORDING_SUFFIXES for file in glimpsed):
         return _of_corpus(folder)
     if not any(ending(file) in FORMATS for file in glimpsed) and not is_nbest(folder):
         raise InputError(f"{folder}: it holds no recordings and no transcripts")
