@@ -51,7 +51,7 @@ def live_progress() -> Iterator[Callable[[Run], None]]:
             if run.stage not in ("", told_stage) and not console.is_terminal:
                 console.print(f"{run.progress:4.0%} {run.stage}")
             for row in run.rounds[told_rounds:]:
-                rates = (f"{label} {row['test'][name]:.2f}" for name, label in COMBINATIONS.items())
+                rates = (f"{COMBINATIONS[name]} {rate:.2f}" for name, rate in row["test"].items())
                 console.print(f"Round {row['round']}, test WER: {', '.join(rates)}")
             told_stage, told_rounds = run.stage, len(run.rounds)
 
@@ -110,11 +110,12 @@ def _print_imported(console: Console, run: Run) -> None:
 def _print_acoustic(console: Console, run: Run) -> None:
     console.print(f"{run.name} (run {run.id}): WER in percent", style="bold")
     table = Table("Set", box=box.SIMPLE_HEAD)
-    for label in ("Round", *COMBINATIONS.values()):
+    names = [name for name in COMBINATIONS if any(name in row["test"] for row in run.rounds)]
+    for label in ("Round", *map(COMBINATIONS.__getitem__, names)):
         table.add_column(label, justify="right")
     for split in SPLITS:
         for row in run.rounds:
-            rates = (f"{row[split][name]:.2f}" for name in COMBINATIONS)
+            rates = (f"{row[split][name]:.2f}" if name in row[split] else "" for name in names)
             table.add_row(split if row["round"] == 1 else "", str(row["round"]), *rates)
         table.add_section()
     console.print(table)

@@ -18,3 +18,9 @@ Index = int | np.integer[Any]
 def offsets_of(lengths: ArrayLike) -> Longs:
     """Return offsets such that item i of a flat array is `flat[offsets[i]:offsets[i + 1]]`."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def ranges(starts: Ints | Longs, ends: Ints | Longs) -> tuple[Longs, Longs]:
+    """Return all the numbers of some ranges: which range each is from, and the numbers."""
+    owners = np.repeat(np.arange(len(starts)), ends - starts)
+    return owners, np.arange(len(owners)) + (starts - offsets_of(ends - starts)[:-1])[owners]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -39,8 +39,8 @@ def stored(artefacts: Artefacts, kind: type[T], key: str, make: Callable[[], T])
 
 def _rebuilt(hint: Any, arrays: Arrays, name: str) -> Any:
     if isinstance(hint, UnionType):
-        present = any(f"{key}.".startswith(f"{name}.") for key in arrays)
-        return _rebuilt(get_args(hint)[0], arrays, name) if present else None
+        kinds = (kind for kind in get_args(hint) if _is_stored(kind, arrays, name))
+        return next((_rebuilt(kind, arrays, name) for kind in kinds), None)
     if isinstance(hint, type) and is_dataclass(hint):
         hints = get_type_hints(hint).items()
         return hint(**{key: _rebuilt(each, arrays, _within(name, key)) for key, each in hints})
@@ -52,6 +52,13 @@ def _rebuilt(hint: Any, arrays: Arrays, name: str) -> Any:
     if hint is str:
         return arrays[name].tobytes().decode(errors="surrogateescape")
     return arrays[name] if arrays[name].ndim else arrays[name].item()
+
+
+def _is_stored(kind: Any, arrays: Arrays, name: str) -> bool:
+    """Dataclasses in a union are told apart by their last fields."""
+    if is_dataclass(kind):
+        name = _within(name, fields(kind)[-1].name)
+    return kind is not NoneType and any(f"{key}.".startswith(f"{name}.") for key in arrays)
 
 
 def _within(name: str, key: str) -> str:

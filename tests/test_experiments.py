@@ -27,11 +27,12 @@ def test_the_demo(tmp_path):
     report = json.loads(done.stdout)
     rounds, result = report["rounds"], report["result"]
     assert [row["round"] for row in rounds] == [1, 2, 3, 4, 5]
-    assert all(row[split].keys() == COMBINATIONS.keys() for row in rounds for split in SPLITS)
+    names = COMBINATIONS.keys() - {"last_pass"}
+    assert all(row[split].keys() == names for row in rounds for split in SPLITS)
     assert 10 <= rounds[0]["test"]["member"] <= 35
     assert rounds[-1]["train"]["rover"] < rounds[0]["train"]["member"]
     dev = rounds[-1]["dev"]
-    assert dev[result["combination"]] == min(dev["vote"], dev["weighted_vote"], dev["rover"])
+    assert dev[result["combination"]] == min(dev[name] for name in names - {"member"})
     heard, said = table(Path(result["hypotheses"]).read_text()), utterances("test")
     errors = sum(Levenshtein.distance(each.words, heard[each.id]) for each in said)
     # Scoring weighs errors as sclite does, which now and then costs one more than the fewest.
@@ -165,6 +166,8 @@ def test_what_cannot_be_aligned_is_listed_and_what_cannot_be_decoded_is_deleted(
         ("[ensemble]\nmethd = 'bagging'", "ensemble.methd"),
         ("[language_model]\narpa = 'experiment.toml'", "not an ARPA model"),
         ("= 3", "line 4"),
+        (r'dev = "C:\Users\dev"', "single quotes"),
+        (r'dev = "data\test"', "single quotes"),
     ],
 )
 def test_a_mistake_is_named_before_any_work(tmp_path, line, named):

@@ -6,7 +6,8 @@ from exhaustive import Case, lattice_paths, random_mixtures
 from hearwood.engine.acoustic.model import AcousticModel
 from hearwood.engine.decoding.lattice import Weights
 from hearwood.engine.decoding.paths import arc_scores
-from hearwood.engine.decoding.rescoring import LanguageRescorer, rescore_acoustics
+from hearwood.engine.decoding.rescoring import LanguageRescorer
+from hearwood.engine.decoding.segments import acoustic_scores, between_phones
 from hearwood.engine.language.kneser_ney import train_kneser_ney
 
 
@@ -54,7 +55,9 @@ def test_every_path_gets_the_other_acoustic_models_score(seed):
     features = rng.normal(size=(len(case.scores), 5)).astype("f4")
     scores, dictionary = other.score(features), case.dictionary
     before = timed_paths(case.lattice())
-    after = timed_paths(rescore_acoustics(case.lattice(), other, features, dictionary))
+    lattice = between_phones(case.lattice(), dictionary)
+    [lattice["acoustic"]] = acoustic_scores(lattice, [other], features, dictionary)
+    after = timed_paths(lattice)
     assert after.keys() == before.keys()
     for key, path in after.items():
         states = exhaustive.states_of(path["pron"][:-1], dictionary, other.tying)

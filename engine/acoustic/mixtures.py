@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hearwood.engine.arrays import Floats, Ints
+from hearwood.engine.arrays import Floats, Ints, Longs, offsets_of, ranges
 from hearwood.engine.kernels import inner_vector_kernel, kernel, vector_kernel
 
 # A product of this many Gaussians with a block of frames stays in the second-level cache.
@@ -20,6 +20,12 @@ class Scorer(NamedTuple):
     first: Ints
     slopes: Floats
     constants: Floats
+
+    def of(self, states: Longs) -> "Scorer":
+        starts, ends = self.first[states], self.first[states + 1]
+        _, rows = ranges(starts, ends)
+        first = offsets_of(ends - starts).astype(np.int32)
+        return Scorer(first, self.slopes.take(rows, axis=0), self.constants[rows])
 
 
 @dataclass(frozen=True)
@@ -46,19 +52,20 @@ class Mixtures:
         slopes = np.hstack([means / variances, -0.5 / variances]).astype(np.float32)
         return Scorer(self.first, slopes, (np.log(self.weights) - spread / 2).astype(np.float32))
 
-    def score(self, features: Floats) -> Floats:
-        """Turn (frames, dimensions) features into (frames, states) log-likelihoods."""
+    def score(self, features: Floats, states: Longs | None = None) -> Floats:
+        """Turn (frames, dimensions) features into log-likelihoods for some states, or for all."""
         if features.shape[1:] != self.means.shape[1:]:
             raise ValueError(f"features {features.shape} do not fit means {self.means.shape}")
-        scores = np.empty((len(features), self.states), np.float32)
-        rows = max(_GAUSSIANS_AT_ONCE, np.diff(self.first).max()) + 2
+        scorer = self.scorer if states is None else self.scorer.of(states)
+        scores = np.empty((len(features), len(scorer.first) - 1), np.float32)
+        rows = max(_GAUSSIANS_AT_ONCE, np.diff(scorer.first).max()) + 2
         scratch = np.empty(rows * FRAMES_AT_ONCE, np.float32)
         for start in range(0, len(features), FRAMES_AT_ONCE):
             block = features[start : start + FRAMES_AT_ONCE].T
             squared = np.ascontiguousarray(np.vstack([block, block * block]), np.float32)
-            by_state = np.empty((self.states, block.shape[1]), np.float32)
+            by_state = np.empty((scores.shape[1], block.shape[1]), np.float32)
             products = scratch[: rows * block.shape[1]].reshape(rows, -1)
-            _score_states(self.scorer, squared, products, by_state)
+            _score_states(scorer, squared, products, by_state)
             _transpose(by_state, scores[start : start + FRAMES_AT_ONCE])
         return scores
 

@@ -105,6 +105,15 @@ class Speech:
         groups = np.split(self.places, np.flatnonzero(np.diff(speakers)) + 1)
         return self.select(np.concatenate([self._thinned(group, seconds) for group in groups]))
 
+    def by_speaker(self, seconds: float) -> "Speech":
+        """Return a view whose shards part a speaker's speech only after this much of it."""
+        speakers = np.concatenate([shard.speakers for shard in self.shards])
+        starts = _stretch_starts(speakers, self.lengths[self.places] / FRAMES_PER_SECOND, seconds)
+        edges = offsets_of([len(shard.places) for shard in self.shards])
+        _, firsts = np.unique(np.searchsorted(edges, starts, "right"), return_index=True)
+        groups = np.split(self.places, starts[firsts[1:]])
+        return replace(self, shards=[_joined(self.select(group).shards) for group in groups])
+
     def _thinned(self, places: Longs, seconds: float) -> Longs:
         share = min(1, seconds * FRAMES_PER_SECOND / max(1, self.lengths[places].sum()))
         count = max(1, round(share * len(places)))
@@ -119,9 +128,7 @@ def extract(
 
     # Cepstra are stored by speaker, so that they are found again however the speakers are split.
     seconds = np.array([each.seconds for each in utterances])
-    before = np.cumsum(seconds) - seconds
-    stretch = (before - before[np.searchsorted(speakers, speakers)] + 1e-4) // _STORED_SECONDS
-    starts = np.flatnonzero(np.diff(speakers, prepend=-1) | (np.diff(stretch, prepend=0) != 0))
+    starts = _stretch_starts(speakers, seconds, _STORED_SECONDS)
 
     def stored_from(start: int, end: int) -> list[Floats]:
         mine = utterances[start:end]
@@ -167,6 +174,22 @@ def shard_speech(
     np.add.at(totals, speakers, sums)
     means = (totals[:, :-1] / np.maximum(1, totals[:, -1:])).astype(np.float32)
     return Speech(shards, means, silent=sums[:, -1] == 0)
+
+
+def _stretch_starts(speakers: Ints | Longs, seconds: Doubles, longest: float) -> Longs:
+    """Return the utterances at which a speaker begins, or has gone on for `longest` again."""
+    before = np.cumsum(seconds) - seconds
+    stretch = (before - before[np.searchsorted(speakers, speakers)] + 1e-4) // longest
+    return np.flatnonzero(np.diff(speakers, prepend=-1) | (np.diff(stretch, prepend=0) != 0))
+
+
+def _joined(shards: Sequence[Shard]) -> Shard:
+    def load() -> Cepstra:
+        return Cepstra.of([part for shard in shards for part in shard.load().split()])
+
+    columns = ((shard.places, shard.speakers, np.diff(shard.first)) for shard in shards)
+    places, speakers, lengths = map(np.concatenate, zip(*columns, strict=True))
+    return Shard(places, speakers, offsets_of(lengths), load)
 
 
 def _part_of(shard: Shard, rows: Longs) -> Shard:

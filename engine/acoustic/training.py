@@ -56,7 +56,7 @@ def train_triphones(
     data.require_frames()
     states, gaussians = size.resolve(float(data.usable() @ (data.weights > 0)))
     with data.workers.progress.stage("", 0.15):
-        contexts, statistics = _context_statistics(data)
+        contexts, statistics = context_statistics(data)
         tying = grow_tree(
             len(data.transcripts.dictionary.phones),
             contexts,
@@ -115,7 +115,7 @@ def reestimate(model: AcousticModel, data: Aligned) -> tuple[AcousticModel, Doub
     return replace(model, mixtures=estimate(statistics, mixtures.first)), frames
 
 
-def _context_statistics(data: Aligned) -> tuple[Longs, Doubles]:
+def context_statistics(data: Aligned) -> tuple[Longs, Doubles]:
     """Return the contexts that were heard, and a row of statistics for each."""
     heard = np.flatnonzero(
         np.bincount(np.concatenate([np.unique(c[c >= 0]) for c in data.contexts]))

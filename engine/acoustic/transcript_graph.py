@@ -54,14 +54,3 @@ def transcript_graph(words: Sequence[int], dictionary: Dictionary) -> Records:
                         )
                         arcs.append((source, target, context, pron if opens else -1))
     return np.array(arcs, PHONE_ARC)
-
-
-def word_graph(dictionary: Dictionary, pron: int, left: int, right: int) -> Records:
-    """Return the chain of PHONE_ARCs for one pronunciation between two phones."""
-    phones, size = (left, *dictionary.prons[pron], right), len(dictionary.phones)
-    count, arcs = len(phones) - 2, []
-    for i in range(count):
-        position = FIRST * (i == 0) + LAST * (i == count - 1)
-        context = context_of(size, phones[i + 1], position, phones[i], phones[i + 2])
-        arcs.append((i, i + 1, context, -1 if i else pron))
-    return np.array(arcs, PHONE_ARC)

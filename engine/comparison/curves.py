@@ -185,4 +185,5 @@ def _lines(group: Group, view: View, apart: bool) -> Iterator[Series]:
     else:
         for number, (key, title) in enumerate(reversed(COMBINATIONS.items())):
             if view.combination in (ALL, key) and (points := rates(group, view.split, key)):
-                yield Series(title, points, number, number * (view.combination == ALL))
+                # The last pass is a single point, so the solid line goes to the next.
+                yield Series(title, points, number, max(0, number - 1) * (view.combination == ALL))

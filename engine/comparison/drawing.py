@@ -12,7 +12,7 @@ _Scale = Callable[[float], float]
 _TYPE, _LINE = 13, 19  # pixels
 _LEFT, _RIGHT, _TOP, _BELOW = 58, 18, 32, 46
 _NARROWEST, _LOWEST, _MOST_MARKERS = 330, 190, 20
-_DASHES = ("", "7 4", "2 4", "9 3 2 3")
+_DASHES = ("", "7 4", "2 4", "9 3 2 3", "12 4")
 # Shapes repeat after seven lines and colours after six, so that no two lines look alike.
 _MARKERS = (
     "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",

@@ -10,7 +10,7 @@ import numpy as np
 from hearwood.engine.acoustic.dictionary import PAUSE
 from hearwood.engine.acoustic.features import Features
 from hearwood.engine.acoustic.mixtures import FRAMES_AT_ONCE
-from hearwood.engine.acoustic.model import AcousticModel
+from hearwood.engine.acoustic.model import StateScorer
 from hearwood.engine.acoustic.speech import Shard
 from hearwood.engine.arrays import Floats, Ints, Records
 from hearwood.engine.decoding import beam_search as search
@@ -18,6 +18,7 @@ from hearwood.engine.decoding.branches import Branches, empty_branches
 from hearwood.engine.decoding.lattice import ARC, Lattice, Weights
 from hearwood.engine.decoding.lexical_tree import LexicalTree
 from hearwood.engine.decoding.links import prune_links, word_lattice
+from hearwood.engine.decoding.segments import between_phones
 from hearwood.engine.decoding.sites import PAUSE_SITE, build_sites
 from hearwood.engine.language.ngram import END
 from hearwood.engine.workers import Workers
@@ -59,16 +60,21 @@ class Decoder:
         self._idle: SimpleQueue[tuple[Branches, search.Beam]] = SimpleQueue()
 
     def recognise_shard(
-        self, model: AcousticModel, features: Features, shard: Shard, workers: Workers
+        self, model: StateScorer, features: Features, shard: Shard, workers: Workers
     ) -> list[Lattice]:
         """Decode a shard's utterances. A silent one is not searched, and gets an empty lattice."""
         values, lattices = features.read(shard), []
         for place, (start, end) in zip(shard.places, pairwise(shard.first), strict=True):
-            workers.progress.pulse()
+            workers.pulse()
             frames = values[start : start if features.speech.silent[place] else end]
-            blocks = np.split(frames, range(FRAMES_AT_ONCE, len(frames), FRAMES_AT_ONCE))
-            lattices.append(self.decode(map(model.score, blocks), len(frames)))
+            lattices.append(self.recognise(model, frames))
         return lattices
+
+    def recognise(self, model: StateScorer, frames: Floats) -> Lattice:
+        """Return a lattice of (frames, dimensions) features, which any other model can rescore."""
+        blocks = np.split(model.encode(frames), range(FRAMES_AT_ONCE, len(frames), FRAMES_AT_ONCE))
+        lattice = self.decode(map(model.score, blocks), len(frames))
+        return between_phones(lattice, self._lexical.dictionary)
 
     def decode(self, blocks: Iterable[Floats], frames: int) -> Lattice:
         """Search consecutive (frames, states) blocks of log-likelihoods, `frames` in all."""

@@ -12,6 +12,8 @@ from hearwood.engine.kernels import tight_kernel
 
 # A way to a node: its last arc, its rank at that arc's source, and a hash of its words.
 _WAY = np.dtype([("score", "f8"), ("words", "u8"), ("arc", "i4"), ("rank", "i4")], align=True)
+# The hash of no words. It must be far from every word id, or one would cancel it.
+_NO_WORDS = 0x2545F4914F6CDD1D
 # Homophones tie exactly. This makes every member prefer the same one, the dictionary's first.
 _TIE_BREAK = 1e-10
 
@@ -105,7 +107,7 @@ def _best_ways(arcs: Records, scores: Doubles, ways: Records, sizes: Ints) -> No
     """Keep at each node its best ways with distinct words, in falling order."""
     for node in range(len(sizes)):
         sizes[node] = 0
-    ways[0, 0]["score"], ways[0, 0]["words"], ways[0, 0]["arc"], sizes[0] = 0, 1, -1, 1
+    ways[0, 0]["score"], ways[0, 0]["words"], ways[0, 0]["arc"], sizes[0] = 0, _NO_WORDS, -1, 1
     most = ways.shape[1]
     for i in range(len(arcs)):
         source, target, word = arcs[i]["source"], arcs[i]["target"], np.uint64(arcs[i]["word"])

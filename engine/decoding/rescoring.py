@@ -1,15 +1,11 @@
-"""Giving a lattice the scores of another language model or acoustic model."""
+"""Giving a lattice the scores of another language model."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 
 import numpy as np
 
-from hearwood.engine.acoustic.alignment import align
-from hearwood.engine.acoustic.dictionary import PAUSE, Dictionary
-from hearwood.engine.acoustic.model import AcousticModel
-from hearwood.engine.acoustic.transcript_graph import word_graph
-from hearwood.engine.arrays import Flags, Floats, Longs, offsets_of
+from hearwood.engine.acoustic.dictionary import PAUSE
+from hearwood.engine.arrays import Flags
 from hearwood.engine.decoding.lattice import Lattice, Weights
 from hearwood.engine.decoding.paths import arc_scores
 from hearwood.engine.language.model import LanguageModel
@@ -78,50 +74,3 @@ class LanguageRescorer:
             lattice["language"] = 0
             lattice["language"][spoken] = new
             yield lattice
-
-
-def rescore_acoustics(
-    lattice: Lattice, model: AcousticModel, features: Floats, dictionary: Dictionary
-) -> Lattice:
-    """Replace acoustic scores, from (frames, dimensions) features. Words keep their times.
-
-    The model may tie states in any way, so nodes are split until each lies between two phones.
-    """
-    if not len(lattice):
-        return lattice
-    size = len(dictionary.phones)
-    firsts = dictionary.pron_phones[dictionary.first_phone[lattice["pron"]]]
-    lasts = dictionary.pron_phones[dictionary.first_phone[lattice["pron"] + 1] - 1]
-    lefts = np.full(lattice["target"][-1] + 1, PAUSE)
-    lefts[lattice["target"]] = lasts
-    # Nothing precedes the first word and nothing follows the last, so those nodes stay whole.
-    leaving = lattice["source"].astype(np.int64) * size + np.where(lattice["source"], firsts, 0)
-    nodes = np.append(np.unique(leaving), (len(lefts) - 1) * size)
-    arcs, targets = _ranges(
-        *(np.searchsorted(nodes, (lattice["target"] + i) * size) for i in (0, 1))
-    )
-
-    @cache
-    def likelihood(pron: int, left: int, right: int, start: int, end: int) -> float:
-        graph = word_graph(dictionary, pron, left, right)
-        found = align(model, graph, features[start:end], beams=(np.inf,))
-        return found.likelihood if found else 0.0
-
-    split = lattice[arcs]
-    contexts = (
-        split["pron"],
-        lefts[split["source"]],
-        nodes[targets] % size,
-        split["start"],
-        split["end"],
-    )
-    spoken = targets < len(nodes) - 1
-    split["acoustic"][spoken] = [*map(likelihood, *(each[spoken].tolist() for each in contexts))]
-    split["source"], split["target"] = np.searchsorted(nodes, leaving[arcs]), targets
-    return split[np.argsort(targets, kind="stable")]
-
-
-def _ranges(starts: Longs, ends: Longs) -> tuple[Longs, Longs]:
-    """Return all the numbers of some ranges: which range each is from, and the numbers."""
-    owners = np.repeat(np.arange(len(starts)), ends - starts)
-    return owners, np.arange(len(owners)) + (starts - offsets_of(ends - starts)[:-1])[owners]

@@ -7,7 +7,6 @@ published. The others keep every utterance and only weight it.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -68,7 +67,6 @@ class Boosting:
 
     nbest: int
     literal: bool = False
-    reads_errors: ClassVar[bool] = True
 
     def update(self, weights: Doubles, outcome: Outcome, rng: Generator) -> Emphasis:
         contest = _as_published if self.literal else self._padded
@@ -115,7 +113,6 @@ class NonBoosting:
 
     step: float
     literal: bool = False
-    reads_errors: ClassVar[bool] = True
 
     def update(self, weights: Doubles, outcome: Outcome, rng: Generator) -> Emphasis:
         counts = count_all(outcome.references, [each.words for each in outcome.hypotheses])
@@ -132,7 +129,6 @@ class Bagging:
     """Draws with replacement if literal; else draws weights, as in the Bayesian bootstrap."""
 
     literal: bool = False
-    reads_errors: ClassVar[bool] = False
 
     def update(self, weights: Doubles, outcome: Outcome, rng: Generator) -> Emphasis:
         if self.literal:
@@ -143,8 +139,6 @@ class Bagging:
 @dataclass(frozen=True)
 class EqualWeights:
     """For members that differ in some other way than by their data."""
-
-    reads_errors: ClassVar[bool] = False
 
     def update(self, weights: Doubles, outcome: Outcome, rng: Generator) -> Emphasis:
         return Emphasis(weights, weights)

@@ -11,7 +11,7 @@ from hearwood.engine.comparison.recording import write_outputs
 from hearwood.engine.corpus.spelling import Spelling
 from hearwood.engine.corpus.utterance import Utterance
 from hearwood.engine.experiment.inputs import Inputs
-from hearwood.engine.experiment.pipeline import Pipeline
+from hearwood.engine.experiment.pipeline import Pipeline, efforts
 from hearwood.engine.experiment.preparation import Preparation
 from hearwood.engine.experiment.report import (
     COMBINATIONS,
@@ -43,9 +43,9 @@ def conduct(
     folder, stage = workspace.run_folder(inputs.run_id), workers.progress.stage
     for name, utterances in (("Train", inputs.train), ("Dev", inputs.dev), ("Test", inputs.test)):
         record.log(f"{name}: {_corpus_in_brief(utterances)}.")
-    # The shares of the progress bar, in rounds.
-    preparing, adapting = (1.3, 0.4) if inputs.experiment.acoustic.recipe == "adapted" else (0.7, 0)
-    whole = preparing + adapting + inputs.experiment.ensemble.rounds
+    # The shares of the progress bar, beside the first round.
+    preparing, adapting = (0.8, 0.3) if inputs.experiment.acoustic.recipe == "adapted" else (0.3, 0)
+    whole = preparing + adapting + sum(efforts(inputs.experiment.ensemble))
     with stage("", preparing / whole):
         prepared = Preparation(inputs, workspace.artefacts, workers)
     if guessed := prepared.vocabulary.guessed:
@@ -56,6 +56,8 @@ def conduct(
         record.log(f"Words left out for lack of a pronunciation: {len(lost):,}, such as {lost[0]}.")
     if prepared.forest:
         record.log(f"The forest gets {prepared.forest.share:.0%} of the language model's weight.")
+        for caution in prepared.forest.cautions:
+            record.log(caution)
     if aside := prepared.set_aside():
         _write(folder / SET_ASIDE, (f"{each.id} {reason}" for each, reason in aside))
         record.log(f"Training utterances set aside: {len(aside):,}. See {folder / SET_ASIDE}")
@@ -73,18 +75,21 @@ def conduct(
     heard = dict(zip((each.id for each in prepared.utterances["test"]), hypotheses, strict=True))
     _write(folder / HYPOTHESES, (" ".join([u.id, *map(written, heard[u.id])]) for u in inputs.test))
     _store_outputs(folder, prepared.utterances["test"], pipeline.standings, result)
-    vocabulary = prepared.vocabulary
+    vocabulary, jury = prepared.vocabulary, pipeline.jury
     Recogniser(
         rate=inputs.rate,
         projection=prepared.foundation.projection,
         adapter=prepared.foundation.adapter,
-        members=pipeline.members[: result["round"]],
+        members=jury.tuned[: result["round"]],
+        shares_lattices=inputs.experiment.ensemble.shares_lattices,
         combination=pipeline.standings.combination(result["combination"]),
+        joint=jury.joint,
+        last_pass=jury.last_pass,
         language_model=vocabulary.language.lexical.language_model,
         dictionary=vocabulary.dictionary,
         spellings=tuple(map(written, vocabulary.dictionary.words)),
         lexicon=vocabulary.whole_lexicon(),
-        limits=pipeline.limits,
+        limits=jury.limits,
         nbest=inputs.experiment.decoding.nbest,
         forest_share=prepared.forest.share if prepared.forest else 0.0,
     ).save(folder / RECOGNISER, prepared.forest.file if prepared.forest else None)
@@ -136,9 +141,15 @@ def _corpus_in_brief(utterances: Sequence[Utterance]) -> str:
 
 
 def _round_in_brief(row: dict[str, Any]) -> str:
+    if "last_pass" in row["dev"]:
+        return "The last pass takes dev WER from {joint:.2f} to {last_pass:.2f}.".format(
+            **row["dev"]
+        )
+    neural = "parameters" in row["details"]
+    size = "a network of {parameters:,} weights" if neural else "{gaussians:,} Gaussians"
     text = (
-        "Round {round}: {states:,} states and {gaussians:,} Gaussians from {utterances:,} "
-        "utterances. LM weight {lm_weight:g}, word penalty {word_penalty:g}."
+        "Round {round}: {states:,} states and " + size + " from {utterances:,} utterances. "
+        "LM weight {lm_weight:g}, word penalty {word_penalty:g}."
     )
     if row["details"]["unheard"]:
         text += " Dev and test utterances that were silent or not decoded: {unheard:,}."

@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
 from hearwood.engine.arrays import Doubles
-from hearwood.engine.decoding import tuning
-from hearwood.engine.decoding.decoder import Limits, usual_max_active
-from hearwood.engine.decoding.lattice import Lattice, Weights
 from hearwood.engine.ensemble.methods import (
     Bagging,
     Boosting,
@@ -19,18 +17,23 @@ from hearwood.engine.ensemble.methods import (
     NonBoosting,
     Outcome,
 )
-from hearwood.engine.experiment.listening import Listener, Member
+from hearwood.engine.experiment.jury import Jury
+from hearwood.engine.experiment.listening import Member
 from hearwood.engine.experiment.preparation import Preparation
-from hearwood.engine.experiment.settings import Experiment
+from hearwood.engine.experiment.settings import EnsembleSettings, Experiment
 from hearwood.engine.experiment.standings import Standings
-from hearwood.engine.experiment.vocabulary import Language
 from hearwood.engine.hypotheses import Hypothesis
-from hearwood.engine.recognition.recogniser import TunedModel
+from hearwood.engine.recognition.recogniser import first_of
 
 _TRAIN_SAMPLE_SECONDS = 600
 _HEAVIEST_SHOWN = 10
-# A model fits its own training set so well that a narrower search finds the same words.
-_TRAIN_BEAM_SHARE = 5 / 6
+
+
+def efforts(ensemble: EnsembleSettings) -> list[float]:
+    """Return about how long each round takes beside the first, and then the last pass."""
+    training = 0.7 if ensemble.adds_networks else 0.1 if ensemble.decodes_train else 0.2
+    later = training + (0.1 if ensemble.shares_lattices else 0.8)
+    return [1.0, *[later] * (ensemble.rounds - 1), 1.8 * ensemble.hears_again]
 
 
 class Pipeline:
@@ -38,61 +41,51 @@ class Pipeline:
 
     def __init__(self, prepared: Preparation) -> None:
         self._prepared, self._progress = prepared, prepared.workers.progress
-        self._ensemble, self._decoding = prepared.experiment.ensemble, prepared.experiment.decoding
-        self._method = _method_of(prepared.experiment)
-        self._language = prepared.vocabulary.language
-        with self._progress.stage("Adapting to the dev speakers", 0.5):
-            self._dev = prepared.features("dev")
-        with self._progress.stage("Adapting to the test speakers", 0.5):
-            self._test = prepared.features("test")
-
-        # Only a method that learns from errors pays for decoding the whole training set.
-        learns = self._method.reads_errors and self._ensemble.rounds > 1
-        train, said = prepared.speech["train"], prepared.said["train"]
-        checked = train if learns else train.sample(_TRAIN_SAMPLE_SECONDS)
-        self._train = [
-            (prepared.data.features.of(checked.select(places)), language)
-            for places, language in prepared.vocabulary.unseen_by(said)
-        ]
+        self._ensemble, self._method = prepared.experiment.ensemble, _method_of(prepared.experiment)
+        train = prepared.speech["train"]
+        checked = train if self._ensemble.decodes_train else train.sample(_TRAIN_SAMPLE_SECONDS)
         self._checked_places = checked.places.tolist()
-        self._checked = [said[place] for place in self._checked_places]
+        self._checked = [prepared.said["train"][place] for place in self._checked_places]
         self._usable = (prepared.data.usable() > 0).astype(float)
+        self._latest: Member | None = None
+        self.jury = Jury(prepared, checked)
         self.standings = Standings(prepared.said | {"train": self._checked})
-        self.members: list[TunedModel] = []
-        max_active = self._decoding.max_active or usual_max_active(self._language.lexical)
-        self.limits = Limits(self._decoding.beam, max_active, self._decoding.lattice_beam)
-        self._weights = Weights()
-        self._dev_errors = np.zeros((len(tuning.LM_WEIGHTS), len(tuning.WORD_PENALTIES)), np.int64)
 
     def rounds(self) -> Iterator[None]:
-        """Add a member to `standings` at each step."""
-        emphasis, rounds = Emphasis(self._usable, self._usable), self._ensemble.rounds
-        for number in range(1, rounds + 1):
-            with self._progress.stage(f"Round {number} of {rounds}", 1 / rounds):
+        """Add a member to `standings` at each step, and then the last pass if there is one."""
+        emphasis, stage = Emphasis(self._usable, self._usable), self._progress.stage
+        *shares, last = np.divide(efforts(self._ensemble), sum(efforts(self._ensemble)))
+        for number, share in enumerate(shares, 1):
+            with stage(f"Round {number} of {len(shares)}", share):
                 emphasis = self._round(number, emphasis)
+            yield
+        if self._ensemble.hears_again:
+            heard = {}
+            for split in ("dev", "test"):
+                with stage(f"Last pass over {split}", last / 2):
+                    heard[split] = self.jury.hear_again(split, self.standings.jointly(split))
+            self.standings.add_last_pass(heard)
             yield
 
     def _round(self, number: int, emphasis: Emphasis) -> Emphasis:
-        stage, nbest = self._progress.stage, self._decoding.nbest
-        with stage("training", 0.35):
-            member = self._prepared.train_member(number, emphasis.training)
-        with stage("decoding dev", 0.15):
-            dev = self._tune(member)
-        self.members.append(TunedModel(member.model, self._weights))
-        with stage("decoding test", 0.15):
-            test = self._listener(member).hypotheses(self._test, self._weights, nbest)
-        with stage("decoding train", 0.33):
-            train: list[Hypothesis] = []
-            for features, language in self._progress.steps(self._train):
-                listener = self._train_listener(member, language)
-                train += listener.hypotheses(features, self._weights, nbest)
-        with stage("combining", 0.02):
-            details = asdict(self._weights) | {
-                "states": member.model.mixtures.states,
-                "gaussians": len(member.model.mixtures.weights),
-                "unheard": sum(not each.nbest for each in (*dev, *test)),
-                "utterances": int(np.count_nonzero(emphasis.training)),
-            }
+        stage, jury = self._progress.stage, self.jury
+        searches = number == 1 or not self._ensemble.shares_lattices
+        decoding = (0.75 if searches else 0.2) / (4 if self._ensemble.decodes_train else 2)
+        with stage("training", 0.2 if searches else 0.7):
+            self._latest = member = self._trained(number, emphasis)
+        with stage("decoding dev", decoding):
+            heard = {"dev": jury.add(member)}
+        with stage("decoding test", decoding):
+            heard["test"] = jury.alone("test")
+        with stage("decoding train", 2 * decoding if self._ensemble.decodes_train else 0.03):
+            heard["train"] = train = jury.alone("train")
+        with stage("combining", 1):
+            jury.fit_joint()
+            joint = heard if number == 1 else {split: jury.jointly(split) for split in heard}
+            details: dict[str, Any] = asdict(jury.tuned[-1].weights) | member.model.size()
+            details["unheard"] = sum(not each.nbest for each in (*heard["dev"], *heard["test"]))
+            details["utterances"] = int(np.count_nonzero(emphasis.training))
+            details["shares"] = jury.joint.shares.tolist()
             if self._ensemble.rounds > 1:
                 emphasis = self._reweighted(number, emphasis, train)
             if np.ptp(emphasis.training[self._usable > 0]):
@@ -101,36 +94,13 @@ class Pipeline:
             if emphasis.c:
                 details |= {"pseudo_loss": emphasis.pseudo_loss, "c": emphasis.c}
                 vote_weight = max(0.0, math.log(1 / emphasis.c))
-            self.standings.add({"train": train, "dev": dev, "test": test}, vote_weight, details)
+            self.standings.add(heard, joint, vote_weight, details)
         return emphasis
 
-    def _tune(self, member: Member) -> list[Hypothesis]:
-        """Decode dev and settle the member's weights, counting earlier members' errors too."""
-        listener = self._listener(member)
-        ids, said = self._language.lexical.dictionary.word_ids, self._prepared.said["dev"]
-
-        def paired(lattices: Sequence[tuple[int, Lattice]]) -> tuning.Pairs:
-            return [(each, [ids.get(word, -1) for word in said[place]]) for place, each in lattices]
-
-        with self._progress.stage("", 0.9):
-            for errors in listener.map(lambda x: tuning.errors_by_weights(paired(x)), self._dev):
-                self._dev_errors += errors
-        weights = tuning.choose_weights(self._dev_errors)
-        surprise = listener.map(lambda x: tuning.surprise_by_scale(paired(x), weights), self._dev)
-        self._weights = tuning.choose_scale(weights, np.sum(list(surprise), axis=0))
-        return listener.hypotheses(self._dev, self._weights, self._decoding.nbest)
-
-    def _listener(self, member: Member) -> Listener:
-        prepared = self._prepared
-        search = self._language, self._weights, self.limits
-        return Listener(member, *search, prepared.artefacts, prepared.workers, prepared.forest)
-
-    def _train_listener(self, member: Member, language: Language) -> Listener:
-        """The forest stays out of this: it would only hide the acoustic model's errors."""
-        prepared, limits = self._prepared, self.limits
-        narrower = replace(limits, beam=_TRAIN_BEAM_SHARE * limits.beam)
-        search = language, self._weights, narrower
-        return Listener(member, *search, prepared.artefacts, prepared.workers)
+    def _trained(self, number: int, emphasis: Emphasis) -> Member:
+        if self._latest and self._ensemble.adds_networks:
+            return self._prepared.train_network(number, first_of(self.jury.tuned), self._latest)
+        return self._prepared.train_member(number, emphasis.training)
 
     def _spread(self, weights: Doubles, heard: Sequence[Hypothesis]) -> dict[str, object]:
         """Describe the next round's weights. The heaviest utterances are often mislabelled."""
@@ -150,7 +120,7 @@ class Pipeline:
 
     def _reweighted(self, number: int, emphasis: Emphasis, heard: Sequence[Hypothesis]) -> Emphasis:
         outcome = Outcome(self._checked, heard)
-        if self._method.reads_errors and not self._ensemble.literal:
+        if self._ensemble.decodes_train and not self._ensemble.literal:
             outcome = outcome.by_sound(self._prepared.vocabulary.sound_alikes)
         rng = np.random.default_rng([self._prepared.experiment.seed, number, 1])
         return self._method.update(emphasis.weights, outcome, rng)

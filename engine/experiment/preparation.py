@@ -10,7 +10,7 @@ from hearwood.engine.acoustic.model import AcousticModel
 from hearwood.engine.acoustic.recipes import RECIPES, Foundation
 from hearwood.engine.acoustic.speech import Speech, extract
 from hearwood.engine.acoustic.training import Schedule, Size, train_triphones
-from hearwood.engine.acoustic.transcribed import Transcripts
+from hearwood.engine.acoustic.transcribed import Aligned, Transcripts
 from hearwood.engine.acoustic.voices import in_order_of_speaker
 from hearwood.engine.arrays import Doubles
 from hearwood.engine.corpus.utterance import Utterance
@@ -18,12 +18,14 @@ from hearwood.engine.experiment.inputs import Inputs
 from hearwood.engine.experiment.listening import Member
 from hearwood.engine.experiment.second_opinion import SecondOpinion, second_opinion
 from hearwood.engine.experiment.vocabulary import Vocabulary, sentences_of
+from hearwood.engine.neural.model import NeuralModel
+from hearwood.engine.neural.training import train_network
 from hearwood.engine.packing import pack, stored
 from hearwood.engine.recognition.first_pass import FirstPass
 from hearwood.engine.workers import Workers
 from hearwood.storage.artefacts import Arrays, Artefacts, fingerprint
 
-_VERSION = 1
+_VERSION = _NETWORK_VERSION = 1
 
 
 class Preparation:
@@ -64,6 +66,8 @@ class Preparation:
                 lambda: RECIPES[recipe](train, transcripts, workers, rng),
             )
         self.data = self.foundation.training_data(train, transcripts, workers)
+        self._size = Size(experiment.acoustic.states, experiment.acoustic.gaussians)
+        self._realigned: Aligned | None = None
         self.vocabulary.learn_variants(self.data)
         self.forest: SecondOpinion | None = None
         if experiment.forest:
@@ -75,8 +79,7 @@ class Preparation:
 
     def train_member(self, number: int, weights: Doubles) -> Member:
         """Grow a tree and its mixtures on the training set, with a weight for each utterance."""
-        size = Size(self.experiment.acoustic.states, self.experiment.acoustic.gaussians)
-        frames = self.data.usable()
+        size, frames = self._size, self.data.usable()
         scaled = (weights * frames.sum() / (weights @ frames)).astype(np.float32)
         schedule = Schedule(random_tree=number > 1 and self.experiment.ensemble.method == "best")
         key = fingerprint(self._key, number, scaled, asdict(size), schedule.random_tree)
@@ -86,6 +89,19 @@ class Preparation:
             return train_triphones(replace(self.data, weights=scaled), size, schedule, rng)[0]
 
         return Member(stored(self.artefacts, AcousticModel, key, train), key)
+
+    def train_network(self, number: int, first: AcousticModel, earlier: Member) -> Member:
+        """Teach a network the first member's alignment. It goes on from an `earlier` network."""
+        key = fingerprint(_NETWORK_VERSION, earlier.key, number)
+
+        def train() -> NeuralModel:
+            rng = np.random.default_rng([self.experiment.seed, number])
+            start = earlier.model if isinstance(earlier.model, NeuralModel) else None
+            with self.workers.progress.stage("", 0.04):
+                self._realigned = self._realigned or self.data.realigned(first)
+            return train_network(self._realigned, self._size, start, rng)
+
+        return Member(stored(self.artefacts, NeuralModel, key, train), key)
 
     def features(self, split: str) -> Features:
         """Return dev or test as the members see it. Its transcripts play no part."""

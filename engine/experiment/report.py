@@ -6,6 +6,8 @@ COMBINATIONS = {
     "vote": "Vote",
     "weighted_vote": "Weighted vote",
     "rover": "ROVER",
+    "joint": "Joint",
+    "last_pass": "Last pass",
 }
 
 

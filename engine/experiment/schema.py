@@ -18,9 +18,13 @@ from hearwood.engine.errors import InputError
 from hearwood.engine.textfiles import read_text
 
 S = TypeVar("S", bound="Section")
+_ESCAPES = frozenset("\b\t\n\f\r")
+_BACKSLASHES = "Write a path with / or in 'single quotes', since TOML reads \\ as an escape."
 
 
 def _anchored(path: Path, info: ValidationInfo) -> Path:
+    if not _ESCAPES.isdisjoint(str(path)) and not ((info.context or Path()) / path).exists():
+        raise ValueError(f"there is no {str(path)!r}. {_BACKSLASHES}")
     try:
         return ((info.context or Path()) / path.expanduser()).resolve()
     except RuntimeError as error:
@@ -66,7 +70,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return {"name": path.stem, **tomllib.loads(read_text(path))}
     except ValueError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
+        hint = f". {_BACKSLASHES}" * any(word in str(error).lower() for word in ("escape", "hex"))
+        raise InputError(f"{path}: not valid TOML: {error}{hint}") from None
 
 
 def _explain(problem: Mapping[str, Any]) -> str:

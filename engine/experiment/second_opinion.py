@@ -32,6 +32,7 @@ class SecondOpinion:
     file: Path
     model: LanguageModel
     share: float
+    cautions: list[str]
 
 
 def second_opinion(
@@ -47,16 +48,20 @@ def second_opinion(
     key = fingerprint(_VERSION, inputs.forest_digests, shape, seed, sorted(kept))
     file = artefacts.path_of("forest", key)
 
+    cautions: list[str] = []
+
     def grow() -> None:
         where: dict[str, Any] = {"jobs": workers.jobs, "scheduler": workers.scheduler}
-        train_forest(settings, file, seed=seed, progress=workers.progress, prose=kept, **where)
+        where |= {"seed": seed, "progress": workers.progress, "prose": kept}
+        cautions.extend(train_forest(settings, file, **where).cautions)
         check_unchanged(zip((*settings.text, settings.heldout), inputs.forest_digests, strict=True))
 
     provide_file(file, grow, workers.progress.pulse)
     forest = load_model(file, settings.budget)
     old, new = _probabilities(first, dev), _probabilities(forest, dev)
     mixed = np.outer(1 - _SHARES, old[old > 0]) + np.outer(_SHARES, new[old > 0])
-    return SecondOpinion(file, forest, float(_SHARES[np.log(mixed).sum(axis=1).argmax()]))
+    share = float(_SHARES[np.log(mixed).sum(axis=1).argmax()])
+    return SecondOpinion(file, forest, share, cautions)
 
 
 def _probabilities(model: LanguageModel, sentences: Sequence[Words]) -> Doubles:

@@ -24,6 +24,8 @@ Method = Annotated[
     Literal["best", "boosting", "non-boosting", "bagging"], BeforeValidator(_lowered)
 ]
 
+LastPass = Annotated[Literal["adapted", "plain", "none"], BeforeValidator(_lowered)]
+
 
 class CorpusSettings(Section):
     train: Location = Field(title="Training set", description="The speech to learn from.")
@@ -100,8 +102,8 @@ class EnsembleSettings(Section):
         "best",
         title="Method",
         description="Boosting stresses utterances whose rivals score well, non-Boosting those "
-        "with word errors, and bagging draws at random. best gives each member a random "
-        "phonetic tree, and need not decode the training set.",
+        "with word errors, and bagging draws at random. best adds neural networks to the first "
+        "model, and makes by far the fewest errors.",
     )
     rounds: int = Field(
         5, ge=1, le=100, title="Rounds", description="One acoustic model is trained each round."
@@ -120,6 +122,44 @@ class EnsembleSettings(Section):
         description="Resample as published, with no safeguards. Boosting then loses most of the "
         "training set within a few rounds.",
     )
+    networks: bool = Field(
+        True,
+        title="Neural members",
+        description="With best, members after the first are small networks. Otherwise they are "
+        "mixtures of Gaussians, each with a random phonetic tree.",
+    )
+    last_pass: LastPass = Field(
+        "adapted",
+        title="Last pass",
+        description="With best, the last member searches again and all score what it finds. "
+        "adapted: they first learn each speaker from the words that they were sure of.",
+    )
+    rescore: bool = Field(
+        True,
+        title="Share the first member's lattices",
+        description="Later members rescore them, which is many times quicker than searching.",
+    )
+
+    @property
+    def follows_paper(self) -> bool:
+        return self.literal and self.method != "best"
+
+    @property
+    def shares_lattices(self) -> bool:
+        return self.rescore and not self.follows_paper
+
+    @property
+    def adds_networks(self) -> bool:
+        return self.networks and self.method == "best"
+
+    @property
+    def hears_again(self) -> bool:
+        return self.last_pass != "none" and self.method == "best" and self.rounds > 1
+
+    @property
+    def decodes_train(self) -> bool:
+        """Only a method that learns from errors pays for decoding the whole training set."""
+        return self.method in ("boosting", "non-boosting") and self.rounds > 1
 
 
 class DecodingSettings(Section):
@@ -140,7 +180,7 @@ class DecodingSettings(Section):
         "default it follows from the size of the vocabulary.",
     )
     lattice_beam: float = Field(
-        6.0,
+        9.0,
         ge=0.5,
         le=15,
         title="Lattice beam",

@@ -32,6 +32,7 @@ class Standings:
     def add(
         self,
         heard: Mapping[str, Sequence[Hypothesis]],
+        joint: Mapping[str, list[Hypothesis]],
         vote_weight: float | None,
         details: dict[str, Any],
     ) -> None:
@@ -50,12 +51,21 @@ class Standings:
                 "vote": _as_heard(vote(members), members),
                 "weighted_vote": _as_heard(vote(members, self._vote_weights), members),
                 "rover": rover(members, settings),
+                "joint": joint[split],
             }
             entrants = {"member": members[-1], **outputs}
             row[split] = {name: self._wer(split, each) for name, each in entrants.items()}
             self._outputs[split] = outputs
         tuned = {"vote_weights": self._vote_weights, "rover": asdict(settings)}
         self.rounds.append(row | {"details": details | tuned})
+
+    def jointly(self, split: str) -> list[Hypothesis]:
+        return self._outputs[split]["joint"]
+
+    def add_last_pass(self, heard: Mapping[str, list[Hypothesis]]) -> None:
+        for split, hypotheses in heard.items():
+            self._outputs[split]["last_pass"] = hypotheses
+            self.rounds[-1][split]["last_pass"] = self._wer(split, hypotheses)
 
     def winner(self) -> tuple[dict[str, Any], list[Words]]:
         """Return the best on dev of the whole ensemble's combinations, with its words for test.
@@ -64,7 +74,7 @@ class Standings:
         it is often a little ahead by luck, and then behind on test.
         """
         row = self.rounds[-1]
-        name = min(("rover", "weighted_vote", "vote"), key=row["dev"].__getitem__)
+        name = min(reversed(self._outputs["dev"]), key=row["dev"].__getitem__)
         heard = self._outputs["test"][name]
         lead = self._dev_errors(self._outputs["dev"][name]) - self._dev_errors(
             self._members["dev"][0]

@@ -85,8 +85,7 @@ class Vocabulary:
         A model that knows the transcripts by heart would hide the errors that a method feeds on.
         """
         places = np.arange(len(sentences))
-        ensemble = self._inputs.experiment.ensemble
-        if self._inputs.language_digests or (ensemble.literal and ensemble.method != "best"):
+        if self._inputs.language_digests or self._inputs.experiment.ensemble.follows_paper:
             return [(places, self.language)]
         parts = []
         for part in np.array_split(places, min(_FOLDS, len(places))):

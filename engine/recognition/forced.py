@@ -25,7 +25,7 @@ from hearwood.engine.hypotheses import Hypothesis, Words
 from hearwood.engine.progress import Progress
 from hearwood.engine.pronunciation.pronouncer import Pronouncer
 from hearwood.engine.recognition.fit import Fit
-from hearwood.engine.recognition.recogniser import Recogniser
+from hearwood.engine.recognition.recogniser import Recogniser, first_of
 from hearwood.engine.recognition.recordings import (
     Excerpt,
     Sound,
@@ -93,7 +93,7 @@ class Aligner:
             contexts, weights = [aligned_by(adapter.unadapted)[0].contexts], np.ones(1, np.float32)
             data = Aligned(features, Transcripts([folded], dictionary), contexts, weights, workers)
             features = adapt(adapter.target, adapt(adapter.target, data)).features
-        found, fit = aligned_by(recogniser.members[0].model)
+        found, fit = aligned_by(first_of(recogniser.members))
         if (astray := fit.first_misfit(found)) is not None:
             minutes, seconds = divmod(sound.numbers[astray] // FRAMES_PER_SECOND, 60)
             raise InputError(

@@ -1,7 +1,9 @@
 """A finished run as one self-contained file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from hearwood.engine.acoustic.dictionary import Dictionary
 from hearwood.engine.acoustic.model import AcousticModel
@@ -9,18 +11,32 @@ from hearwood.engine.acoustic.recipes import Adapter
 from hearwood.engine.arrays import Doubles, Floats
 from hearwood.engine.combination.rover import RoverSettings
 from hearwood.engine.decoding.decoder import Limits
+from hearwood.engine.decoding.joint import Joint
 from hearwood.engine.decoding.lattice import Weights
 from hearwood.engine.errors import InputError
 from hearwood.engine.language.ngram import NgramModel
+from hearwood.engine.neural.model import NeuralModel
 from hearwood.engine.packing import pack, unpack
 from hearwood.storage.artefacts import read_arrays, write_arrays
 
 _KIND = "recogniser"
+Model = AcousticModel | NeuralModel
 
 
 @dataclass(frozen=True)
 class TunedModel:
-    model: AcousticModel
+    model: Model
+    weights: Weights
+
+
+def first_of(members: Sequence[TunedModel]) -> AcousticModel:
+    """Return the recipe's single model, which is the one that aligns."""
+    return cast(AcousticModel, members[0].model)
+
+
+@dataclass(frozen=True)
+class LastPassSettings:
+    adapts: bool
     weights: Weights
 
 
@@ -46,7 +62,10 @@ class Recogniser:
     projection: Floats
     adapter: Adapter | None
     members: list[TunedModel]
+    shares_lattices: bool
     combination: Combination
+    joint: Joint
+    last_pass: LastPassSettings | None
     language_model: NgramModel
     dictionary: Dictionary
     spellings: tuple[str, ...]

@@ -1,8 +1,8 @@
 """Turning recordings into words with a whole ensemble."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import chain
 from pathlib import Path
 
@@ -11,17 +11,21 @@ import numpy as np
 from hearwood.engine.acoustic.features import Features
 from hearwood.engine.acoustic.mfcc import FRAMES_PER_SECOND
 from hearwood.engine.acoustic.speech import Shard, Speech
+from hearwood.engine.arrays import Doubles
 from hearwood.engine.combination.rover import rover
 from hearwood.engine.combination.voting import vote
 from hearwood.engine.decoding.decoder import Decoder
-from hearwood.engine.decoding.lattice import Lattice
+from hearwood.engine.decoding.joint import mixed
+from hearwood.engine.decoding.lattice import Lattice, Weights
 from hearwood.engine.decoding.lexical_tree import build_lexical_tree
 from hearwood.engine.decoding.paths import read_hypothesis
-from hearwood.engine.decoding.rescoring import LanguageRescorer, rescore_acoustics
+from hearwood.engine.decoding.rescoring import LanguageRescorer
+from hearwood.engine.decoding.segments import shard_scores
 from hearwood.engine.hypotheses import Hypothesis
 from hearwood.engine.language.model import LanguageModel
 from hearwood.engine.recognition.first_pass import FirstPass
-from hearwood.engine.recognition.recogniser import Recogniser
+from hearwood.engine.recognition.last_pass import LastPass
+from hearwood.engine.recognition.recogniser import Model, Recogniser
 from hearwood.engine.recognition.recordings import (
     Excerpt,
     Sound,
@@ -38,8 +42,8 @@ _log = logging.getLogger(__name__)
 class Transcriber:
     """A recogniser made ready.
 
-    `language` rescores the lattices, with `share` of each probability. So does the first member
-    of `acoustics`.
+    `language` rescores the lattices, with `share` of each probability. With `acoustics`, the words
+    are those that its first member picks from the first member's lattices.
     """
 
     def __init__(
@@ -51,14 +55,8 @@ class Transcriber:
     ) -> None:
         self._recogniser, self._acoustics = recogniser, acoustics
         self._lexical = build_lexical_tree(recogniser.dictionary, recogniser.language_model)
-        self._decoders = [
-            Decoder(self._lexical, member.model.tying, member.weights, recogniser.limits)
-            for member in recogniser.members
-        ]
-        self._rescorers = language and [
-            LanguageRescorer(language, recogniser.dictionary.words, member.weights, share=share)
-            for member in recogniser.members
-        ]
+        self._language, self._share = language, share
+        self._decoder, self._last_pass = cache(self._new_decoder), cache(self._new_last_pass)
 
     def transcribe(self, audio: Sequence[Path], workers: Workers) -> Iterator[Hypothesis]:
         """Yield each recording's words, with times and confidences.
@@ -87,26 +85,10 @@ class Transcriber:
             )
         with stage("Reading", 0.01):
             pieces = as_utterances([sound.cepstra for sound in sounds], workers)
-        features = self._features(recogniser, pieces.speech, workers)
-        other = self._acoustics
-        rival = other and (other.members[0].model, self._features(other, pieces.speech, workers))
-
-        def decode(member: int, shard: Shard) -> list[Lattice]:
-            model = recogniser.members[member].model
-            lattices = self._decoders[member].recognise_shard(model, features, shard, workers)
-            if not rival:
-                return lattices
-            frames = np.split(rival[1].read(shard), shard.first[1:-1])
-            pairs = zip(lattices, frames, strict=True)
-            return [rescore_acoustics(x, rival[0], own, recogniser.dictionary) for x, own in pairs]
-
-        def hear(member: int) -> list[Lattice]:
-            found = chain.from_iterable(workers.map(partial(decode, member), pieces.speech.shards))
-            return list(self._rescorers[member].rescore_all(found) if self._rescorers else found)
-
+        with stage("Adapting", 0.15):
+            features = self._features(recogniser, pieces.speech, workers)
         with stage("Decoding", 1):
-            members = workers.progress.steps(range(len(self._decoders)))
-            heard = self._combined(list(map(hear, members)))
+            heard = self._heard(features, workers)
         order = np.lexsort((pieces.starts, pieces.owners))
         groups = np.split(order, np.cumsum(np.bincount(pieces.owners))[:-1])
         return [
@@ -116,10 +98,87 @@ class Transcriber:
 
     def _features(self, listener: Recogniser, speech: Speech, workers: Workers) -> Features:
         features = Features(speech, listener.projection, cache=False)
-        if not listener.adapter:
-            return features
-        with workers.progress.stage("Adapting", 0.6 / (2 + len(self._decoders))):
-            return FirstPass(listener.adapter, self._lexical).adapt(features, workers)
+        adapter = listener.adapter
+        return FirstPass(adapter, self._lexical).adapt(features, workers) if adapter else features
+
+    def _heard(self, features: Features, workers: Workers) -> list[Hypothesis]:
+        recogniser, stage = self._recogniser, workers.progress.stage
+        models, name = [each.model for each in recogniser.members], recogniser.combination.name
+        with stage("", 0.9 if name == "member" else 0.3):
+            first = self._searched(0, features, workers)
+        if other := self._acoustics:
+            features = self._features(other, features.speech, workers)
+            found = self._rescored(first, [other.members[0].model], np.ones(1), features, workers)
+            return self._read(found, recogniser.members[0].weights)
+        if name in ("joint", "last_pass"):
+            with stage("", 0.15 if name == "last_pass" else 1):
+                found = self._rescored(first, models, recogniser.joint.shares, features, workers)
+            if name == "joint" or not recogniser.last_pass:
+                return self._read(found, recogniser.joint.weights)
+            words = recogniser.dictionary.words
+            heard = [read_hypothesis(each, recogniser.joint.weights, words) for each in found]
+            features, hear = self._last_pass().plan(features, heard, workers)
+            found = self._all_of(hear, features, recogniser.joint.weights, workers)
+            return self._read(found, recogniser.last_pass.weights)
+        later = [
+            self._rescored(first, [models[member]], np.ones(1), features, workers)
+            if recogniser.shares_lattices
+            else self._searched(member, features, workers)
+            for member in workers.progress.steps(range(1, len(models)))
+        ]
+        return self._combined([first, *later])
+
+    def _searched(self, member: int, features: Features, workers: Workers) -> list[Lattice]:
+        tuned, decoder = self._recogniser.members[member], self._decoder(member)
+
+        def search(shard: Shard) -> list[Lattice]:
+            return decoder.recognise_shard(tuned.model, features, shard, workers)
+
+        return self._all_of(search, features, tuned.weights, workers)
+
+    def _all_of(
+        self,
+        search: Callable[[Shard], list[Lattice]],
+        features: Features,
+        weights: Weights,
+        workers: Workers,
+    ) -> list[Lattice]:
+        found = chain.from_iterable(workers.map(search, features.speech.shards))
+        if self._language is None:
+            return list(found)
+        words = self._recogniser.dictionary.words
+        rescorer = LanguageRescorer(self._language, words, weights, share=self._share)
+        return list(rescorer.rescore_all(found))
+
+    def _rescored(
+        self,
+        lattices: Sequence[Lattice],
+        models: Sequence[Model],
+        shares: Doubles,
+        features: Features,
+        workers: Workers,
+    ) -> list[Lattice]:
+        used = [model for model, share in zip(models, shares, strict=True) if share]
+
+        def rescore(shard: Shard) -> list[Lattice]:
+            own = [lattices[place] for place in shard.places]
+            scores = shard_scores(own, used, features, shard, self._recogniser.dictionary, workers)
+            return [mixed(*pair, shares[shares > 0]) for pair in zip(own, scores, strict=True)]
+
+        return list(chain.from_iterable(workers.map(rescore, features.speech.shards)))
+
+    def _new_decoder(self, member: int) -> Decoder:
+        tuned = self._recogniser.members[member]
+        return Decoder(self._lexical, tuned.model.tying, tuned.weights, self._recogniser.limits)
+
+    def _new_last_pass(self) -> LastPass:
+        parts = self._recogniser
+        adapts = bool(parts.last_pass and parts.last_pass.adapts)
+        return LastPass(parts.members, parts.joint.shares, self._lexical, parts.limits, adapts)
+
+    def _read(self, lattices: Sequence[Lattice], weights: Weights) -> list[Hypothesis]:
+        spellings, nbest = self._recogniser.spellings, self._recogniser.nbest
+        return [read_hypothesis(each, weights, spellings, nbest) for each in lattices]
 
     def _combined(self, lattices: list[list[Lattice]]) -> list[Hypothesis]:
         """Combine lattices that are indexed by member and then by utterance."""
@@ -157,14 +216,7 @@ def _joined(parts: Sequence[Hypothesis], starts: Sequence[int], sound: Sound) ->
     ]
     return Hypothesis(
         tuple(word for part in parts for word in part.words),
-        sound.times(_in_turn(spans)),
+        sound.times(spans),
         tuple(confidence for part in parts for confidence in part.confidences or ()),
         parts[0].nbest if len(parts) == 1 else (),
     )
-
-
-def _in_turn(spans: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
-    """Part words that overlap, as those of different members may, and leave each a frame."""
-    least = (np.arange(2 * len(spans)) + 1) // 2 / FRAMES_PER_SECOND
-    edges = (np.sort(np.ravel(spans) - least) + least).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))

@@ -145,6 +145,7 @@ class Plot(QWidget):
                 symbol=symbol if marked else None, symbolPen=series.pen(1.6), symbolBrush=None,
             )  # fmt: skip
             self.curves[key].setVisible(shown)
+            self.legend[key].setHidden(any(self._points.values()) and not points)
             values += points.values() if shown else ()
         low, high = (min(values), max(values)) if values else (0.0, 1.0)
         margin = max(0.1 * (high - low), 0.02 * high) or 1.0
