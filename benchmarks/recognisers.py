@@ -187,6 +187,8 @@ CASES: dict[str, Callable[[Path], None]] = {
     "an4-boosting": lambda at: beside_kaldi("an4", "triphone", {"method": "boosting"}, at),
     "an4": lambda at: beside_kaldi("an4", "adapted", {"rounds": 1}, at),
     "librispeech": lambda at: beside_kaldi("librispeech", "adapted", {"rounds": 1}, at),
+    "an4-best": lambda at: beside_kaldi("an4", "adapted", {}, at),
+    "librispeech-best": lambda at: beside_kaldi("librispeech", "adapted", {}, at),
     "scaling": scaling,
     "large": large,
 }

@@ -39,8 +39,9 @@ def stored(artefacts: Artefacts, kind: type[T], key: str, make: Callable[[], T])
 
 def _rebuilt(hint: Any, arrays: Arrays, name: str) -> Any:
     if isinstance(hint, UnionType):
-        kinds = (kind for kind in get_args(hint) if _is_stored(kind, arrays, name))
-        return next((_rebuilt(kind, arrays, name) for kind in kinds), None)
+        *kinds, otherwise = get_args(hint)
+        kind = next((each for each in kinds if _is_stored(each, arrays, name)), otherwise)
+        return None if kind is NoneType else _rebuilt(kind, arrays, name)
     if isinstance(hint, type) and is_dataclass(hint):
         hints = get_type_hints(hint).items()
         return hint(**{key: _rebuilt(each, arrays, _within(name, key)) for key, each in hints})
@@ -58,7 +59,7 @@ def _is_stored(kind: Any, arrays: Arrays, name: str) -> bool:
     """Dataclasses in a union are told apart by their last fields."""
     if is_dataclass(kind):
         name = _within(name, fields(kind)[-1].name)
-    return kind is not NoneType and any(f"{key}.".startswith(f"{name}.") for key in arrays)
+    return any(f"{key}.".startswith(f"{name}.") for key in arrays)
 
 
 def _within(name: str, key: str) -> str:

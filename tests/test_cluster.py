@@ -72,7 +72,7 @@ def at_home(tmp_path_factory):
         folder,
         utterances("train")[::14],
         acoustic={"recipe": "adapted"},
-        ensemble={"method": "boosting", "rounds": 2},
+        ensemble={"rounds": 2},
         language_model={"text": text},
         forest={"text": text, "order": 3, "trees": 2},
     )

@@ -12,6 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from travel import ETC, RATE, command, samples_of, small_experiment, table, utterances
 
 import hearwood
+from hearwood.engine.comparison.outputs import Outputs
 from hearwood.engine.experiment.report import COMBINATIONS, SET_ASIDE, SPLITS
 
 # Guessing from the language model alone makes about 90% errors, and silence 100%.
@@ -86,12 +87,18 @@ def test_features_are_computed_once_however_the_speakers_are_split(tmp_path):
 
 
 def test_the_test_transcripts_decide_nothing(tmp_path):
-    settings = small_experiment(tmp_path, acoustic={}, ensemble={"rounds": 3})
-    honest = hearwood.run(settings, tmp_path)
+    settings = small_experiment(tmp_path, acoustic={}, ensemble={"rounds": 2})
+    honest = hearwood.run(settings, tmp_path / "honest")
     lines = (f"yes ({name})\n" for name in heard_in(honest))
     (tmp_path / "etc/test.transcription").write_text("".join(lines))
-    misled = hearwood.run(settings, tmp_path)
-    assert heard_in(misled) == heard_in(honest)
+    misled = hearwood.run(settings, tmp_path / "misled")
+
+    def every_system(run):
+        outputs = Outputs(Path(run.result["hypotheses"]).parent)
+        return {t: [u.hypothesis for u in outputs.score(t).utterances] for t in outputs.titles}
+
+    assert every_system(misled) == every_system(honest)
+    assert "Last pass" in every_system(honest)
     assert misled.result["wer"] > 100 > WORKING > honest.result["wer"]
 
 

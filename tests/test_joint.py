@@ -63,7 +63,8 @@ def test_new_shards_keep_the_frames_and_part_only_long_speakers(seed):
         assert np.array_equal(shard.load().values, np.concatenate(own))
         assert np.diff(shard.first).tolist() == [*map(len, own)]
         earlier = (speakers[:start] == speakers[start]) @ np.array(seconds[:start])
-        assert earlier == 0 or earlier >= 150
+        whole = (speakers == speakers[start]) @ np.array(seconds)
+        assert earlier == 0 or (whole > 150 and min(earlier, whole - earlier) > 75 - 30)
 
 
 def test_best_beats_its_first_member_and_every_combination_transcribes_as_in_the_run(tmp_path):

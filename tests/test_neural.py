@@ -72,7 +72,8 @@ def test_a_frames_code_comes_from_the_steps_that_pass_through_it(frames):
 def test_runs_cover_a_third_of_the_frames_once():
     rng = np.random.default_rng(1)
     numbered = Stretch(np.zeros((1000, 1), "f4"), np.arange(1000, dtype="i4"))
-    taught = np.concatenate([run.lesson()[1] for run in shuffled_runs([numbered], 0, rng)])
+    empty = Stretch(numbered.features[:0], numbered.contexts[:0])
+    taught = np.concatenate([run.lesson()[1] for run in shuffled_runs([empty, numbered], 0, rng)])
     taught = np.sort(taught[taught >= 0])
     assert list(taught) == list(range(taught[0] % STRIDE, 1000, STRIDE))
 

@@ -49,7 +49,7 @@ def test_an_estimate_counts_shared_stages_once():
     load = Workload(cores=2, train=10, dev_and_test=1, vocabulary=5000)
     best, boosting = expand("acoustic", BASE, {"ensemble.method": ["best", "boosting"]})
     apart = [seconds_for([each], load) for each in (best, boosting)]
-    assert apart[0] < apart[1] < seconds_for([best, boosting], load) < sum(apart)
+    assert max(apart) < seconds_for([best, boosting], load) < sum(apart)
     assert list(map(roughly, (20, 170, 2000, 9100))) == [
         *("under a minute", "about 3 min", "about 35 min", "about 2.5 h")
     ]

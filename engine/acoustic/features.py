@@ -63,6 +63,12 @@ class Features:
             self._cache[shard] = values
         return values
 
+    def utterances(self, shard: Shard) -> list[Floats]:
+        """Return the features of each of a shard's utterances. A silent one has no frames."""
+        parts = np.split(self.read(shard), shard.first[1:-1])
+        silent = self.speech.silent[shard.places]
+        return [each[:0] if mute else each for each, mute in zip(parts, silent, strict=True)]
+
     def of(self, speech: Speech, cache: bool = False) -> "Features":
         """Return the same view of a selection from this speech."""
         return Features(speech, self.projection, self.transforms, cache)

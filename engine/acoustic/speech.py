@@ -106,9 +106,11 @@ class Speech:
         return self.select(np.concatenate([self._thinned(group, seconds) for group in groups]))
 
     def by_speaker(self, seconds: float) -> "Speech":
-        """Return a view whose shards part a speaker's speech only after this much of it."""
+        """Return a view whose shards part only speakers with more than this, in equal parts."""
         speakers = np.concatenate([shard.speakers for shard in self.shards])
-        starts = _stretch_starts(speakers, self.lengths[self.places] / FRAMES_PER_SECOND, seconds)
+        lengths = self.lengths[self.places] / FRAMES_PER_SECOND
+        whole = np.bincount(speakers, lengths)[speakers] + 1e-3
+        starts = _stretch_starts(speakers, lengths, whole / np.ceil(whole / seconds))
         edges = offsets_of([len(shard.places) for shard in self.shards])
         _, firsts = np.unique(np.searchsorted(edges, starts, "right"), return_index=True)
         groups = np.split(self.places, starts[firsts[1:]])
@@ -176,7 +178,7 @@ def shard_speech(
     return Speech(shards, means, silent=sums[:, -1] == 0)
 
 
-def _stretch_starts(speakers: Ints | Longs, seconds: Doubles, longest: float) -> Longs:
+def _stretch_starts(speakers: Ints | Longs, seconds: Doubles, longest: float | Doubles) -> Longs:
     """Return the utterances at which a speaker begins, or has gone on for `longest` again."""
     before = np.cumsum(seconds) - seconds
     stretch = (before - before[np.searchsorted(speakers, speakers)] + 1e-4) // longest

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
 from queue import Empty, SimpleQueue
 
 import numpy as np
@@ -63,10 +62,9 @@ class Decoder:
         self, model: StateScorer, features: Features, shard: Shard, workers: Workers
     ) -> list[Lattice]:
         """Decode a shard's utterances. A silent one is not searched, and gets an empty lattice."""
-        values, lattices = features.read(shard), []
-        for place, (start, end) in zip(shard.places, pairwise(shard.first), strict=True):
+        lattices = []
+        for frames in features.utterances(shard):
             workers.pulse()
-            frames = values[start : start if features.speech.silent[place] else end]
             lattices.append(self.recognise(model, frames))
         return lattices
 

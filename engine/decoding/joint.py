@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
+from typing import TypeVar
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -11,6 +13,7 @@ from hearwood.engine.arrays import Doubles, Floats, offsets_of
 from hearwood.engine.decoding.lattice import Lattice, Weights
 from hearwood.engine.decoding.paths import arc_scores, best_paths
 
+T = TypeVar("T")
 _PATHS = 50
 # The word errors that a squared unit of share must save. That rules a small dev set only.
 _PULL = 30.0
@@ -24,6 +27,11 @@ class Joint:
 
     shares: Doubles
     weights: Weights
+
+
+def with_a_share(members: Sequence[T], shares: Doubles) -> tuple[list[T], Doubles]:
+    """Leave out the members that need not be asked."""
+    return list(compress(members, shares)), shares[shares > 0]
 
 
 def mixed(lattice: Lattice, scores: Floats, shares: Doubles) -> Lattice:

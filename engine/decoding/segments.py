@@ -73,8 +73,8 @@ def shard_scores(
     workers: Workers,
 ) -> list[Floats]:
     """Return the `acoustic_scores` of each of a shard's lattices."""
-    scores, utterances = [], np.split(features.read(shard), shard.first[1:-1])
-    for lattice, frames in zip(lattices, utterances, strict=True):
+    scores = []
+    for lattice, frames in zip(lattices, features.utterances(shard), strict=True):
         workers.pulse()
         scores.append(acoustic_scores(lattice, models, frames, dictionary))
     return scores

@@ -25,6 +25,8 @@ from hearwood.storage.artefacts import fingerprint
 
 # A model fits its own training set so well that a narrower search finds the same words.
 _TRAIN_BEAM_SHARE = 5 / 6
+_LUCKY_ERRORS = 10
+_LAST_PASS_VERSION = 1
 
 
 class Jury:
@@ -53,6 +55,7 @@ class Jury:
         self._members: list[Member] = []
         self._shared: dict[str, list[Hearing]] = {}
         self._errors: dict[type, Longs | int] = defaultdict(int)
+        self._fewest: list[int] = []
         self.tuned: list[TunedModel] = []
         self.joint = Joint(np.ones(1), Weights())
         self.last_pass: LastPassSettings | None = None
@@ -64,7 +67,8 @@ class Jury:
         with self._progress.stage("", 0.9):
             [hearing] = self._hearings("dev", weights)
             # Earlier members of its kind count too, since dev is often small.
-            self._errors[type(member.model)] += self._errors_by_weights(hearing)
+            self._errors[type(member.model)] += (errors := self._errors_by_weights(hearing))
+        self._fewest.append(int(errors.min()))
         weights = self._chosen(hearing, np.asarray(self._errors[type(member.model)]))
         self.tuned.append(TunedModel(member.model, weights))
         return self._hypotheses([hearing], weights)
@@ -79,7 +83,10 @@ class Jury:
             self.joint = Joint(np.ones(1), self.tuned[0].weights)
             return
         listener, members, said = self._listener, self._members, self._references
-        [hearing], usual = self._shared["dev"], replace(self.joint, shares=_usual_shares(members))
+        [hearing], usual = (
+            self._shared["dev"],
+            replace(self.joint, shares=_usual_shares(members, self._fewest)),
+        )
 
         def contest(shard: Shard) -> list[Doubles]:
             pairs = zip(listener.scored(hearing, members, shard), shard.places, strict=True)
@@ -96,16 +103,18 @@ class Jury:
     def hear_again(self, split: str, heard: Sequence[Hypothesis]) -> list[Hypothesis]:
         """Make the last pass, from what was `heard` jointly. Dev comes before test."""
         [(features, language)], [before] = self._parts[split], self._together(split)
-        adapts = self._ensemble.last_pass == "adapted"
-        again = LastPass(self.tuned, self.joint.shares, language.lexical, self.limits, adapts)
+        searcher, adapts = int(np.argmin(self._fewest)), self._ensemble.last_pass == "adapted"
+        settings = LastPassSettings(searcher, adapts, self.joint.weights)
+        again = LastPass(self.tuned, self.joint.shares, settings, language.lexical, self.limits)
         features, hear = again.plan(features, heard, self._prepared.workers)
-        key = fingerprint(before.key, adapts, asdict(self.joint), asdict(self.tuned[-1].weights))
+        search = asdict(settings), asdict(self.tuned[searcher].weights)
+        key = fingerprint(_LAST_PASS_VERSION, before.key, search)
         hearing = self._listener.kept(Hearing(features, before.dictionary, key, hear))
         hearing = self._with_forest(hearing, self.joint.weights)
         if self.last_pass is None:
             with self._progress.stage("", 0.9):
                 errors = self._errors_by_weights(hearing)
-            self.last_pass = LastPassSettings(adapts, self._chosen(hearing, errors))
+            self.last_pass = replace(settings, weights=self._chosen(hearing, errors))
         return self._hypotheses([hearing], self.last_pass.weights)
 
     def _hearings(self, split: str, weights: Weights) -> list[Hearing]:
@@ -154,9 +163,13 @@ class Jury:
         return np.asarray(np.sum(list(self._listener.map(task, dev)), axis=0, dtype=float))
 
 
-def _usual_shares(members: Sequence[Member]) -> Doubles:
-    """The two kinds count alike, and each network twice the one that it went on from."""
+def _usual_shares(members: Sequence[Member], errors: Sequence[int]) -> Doubles:
+    """The two kinds count alike, and each network twice the one that it went on from.
+
+    But a quarter more errors on dev cost a member more than half of that.
+    """
     neural = np.array([isinstance(member.model, NeuralModel) for member in members])
     shares = np.where(neural, 2.0 ** np.cumsum(neural), 1)
     shares /= np.bincount(neural, shares)[neural.astype(int)]
+    shares /= np.add(errors, _LUCKY_ERRORS, dtype=float) ** 4
     return np.asarray(shares / shares.sum())

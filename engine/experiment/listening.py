@@ -13,7 +13,7 @@ from hearwood.engine.acoustic.features import Features
 from hearwood.engine.acoustic.speech import Shard
 from hearwood.engine.arrays import Doubles, Floats
 from hearwood.engine.decoding.decoder import Decoder, Limits
-from hearwood.engine.decoding.joint import mixed
+from hearwood.engine.decoding.joint import mixed, with_a_share
 from hearwood.engine.decoding.lattice import Lattice, Lattices, Weights
 from hearwood.engine.decoding.paths import read_hypothesis
 from hearwood.engine.decoding.rescoring import LanguageRescorer
@@ -130,10 +130,10 @@ class Listener:
 
     def rescored(self, hearing: Hearing, members: Sequence[Member], shares: Doubles) -> Hearing:
         """Return the same lattices with a weighted sum of some members' acoustic scores."""
-        used = [member for member, share in zip(members, shares, strict=True) if share]
+        used, own = with_a_share(members, shares)
 
         def read(shard: Shard) -> list[Lattice]:
-            return [mixed(*each, shares[shares > 0]) for each in self.scored(hearing, used, shard)]
+            return [mixed(*each, own) for each in self.scored(hearing, used, shard)]
 
         key = fingerprint(hearing.key, [member.key for member in members], shares)
         return Hearing(hearing.features, hearing.dictionary, key, read)

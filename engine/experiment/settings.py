@@ -24,7 +24,7 @@ Method = Annotated[
     Literal["best", "boosting", "non-boosting", "bagging"], BeforeValidator(_lowered)
 ]
 
-LastPass = Annotated[Literal["adapted", "plain", "none"], BeforeValidator(_lowered)]
+LastPassKind = Annotated[Literal["adapted", "plain", "none"], BeforeValidator(_lowered)]
 
 
 class CorpusSettings(Section):
@@ -128,10 +128,10 @@ class EnsembleSettings(Section):
         description="With best, members after the first are small networks. Otherwise they are "
         "mixtures of Gaussians, each with a random phonetic tree.",
     )
-    last_pass: LastPass = Field(
+    last_pass: LastPassKind = Field(
         "adapted",
         title="Last pass",
-        description="With best, the last member searches again and all score what it finds. "
+        description="With best, the strongest member searches again and all score what it finds. "
         "adapted: they first learn each speaker from the words that they were sure of.",
     )
     rescore: bool = Field(

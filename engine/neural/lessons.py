@@ -43,6 +43,7 @@ def shuffled_runs(stretches: Sequence[Stretch], tempo: float, rng: Generator) ->
     runs = [
         Run(stretch, start, STRIDE * np.exp(rng.uniform(-tempo, tempo)))
         for stretch in stretches
+        if len(stretch.contexts)
         for start in range(-rng.integers(FRAMES_A_RUN), len(stretch.contexts), FRAMES_A_RUN)
     ]
     return [runs[i] for i in rng.permutation(len(runs))]

@@ -44,8 +44,8 @@ def train_network(
     with workers.progress.stage("", 0.03):
         width = 32 * round(np.clip(_WIDTH * plenty**0.25, 64, 256) / 32)
         states, _ = replace(size, scale=_STATES_BESIDE_MIXTURES).resolve(frames)
-        model = _untrained(data, states, earlier or width, rng)
-    passes = np.clip(_PASSES * plenty**-0.5, 0.4, 3)
+        model = _untrained(data, states, width, earlier, rng)
+    passes = np.clip(_PASSES * plenty**-0.5, 0.4, 8)
     steps = int(np.ceil(passes * frames / (FRAMES_A_RUN * _PARTS * _RUNS_A_PART)))
     rate = _LATER_RATE if earlier else _FIRST_RATE
     optimisers = optimisers_for(model.network, rate, _DECAY)
@@ -67,23 +67,26 @@ def adapt_network(model: NeuralModel, speaker: Stretch, workers: Workers) -> Neu
     steps = len(runs) // _ADAPTING_RUNS
     for step in range(steps):
         workers.pulse()
-        for optimiser, slope in zip(optimisers, slopes(model, runs[step::steps]), strict=False):
+        # The outputs stay as they are, since one speaker says few of the states.
+        for optimiser, slope in zip(optimisers, slopes(model, runs[step::steps])[:-1], strict=True):
             optimiser.step(slope, 1 - step / steps)
     return model
 
 
-def _untrained(data: Aligned, states: int, start: NeuralModel | int, rng: Generator) -> NeuralModel:
-    """Put a new tree on a copy of a network, or on a random one of some width."""
+def _untrained(
+    data: Aligned, states: int, width: int, start: NeuralModel | None, rng: Generator
+) -> NeuralModel:
+    """Put a new tree on a copy of a network, or else on a random one."""
     contexts, statistics = context_statistics(data)
     tying = grow_tree(len(data.transcripts.dictionary.phones), contexts, statistics, states, rng)
     own, frames = tying.ravel()[contexts], statistics[:, -1]
     counts = np.bincount(own, frames, tying.max() + 1) + 1
     log_priors = np.log(counts / counts.sum()).astype(np.float32)
-    if isinstance(start, int):
+    if start is None:
         _, means, variances = moments(statistics.sum(axis=0))
         spread = means.astype(np.float32), np.sqrt(np.maximum(variances, 1e-8), dtype=np.float32)
-        network = Network.random(len(means), start, _BLOCKS, rng)
-        outputs = np.zeros((len(counts), start), np.float32)
+        network = Network.random(len(means), width, _BLOCKS, rng)
+        outputs = np.zeros((len(counts), width), np.float32)
         return NeuralModel(tying, *spread, network, outputs, log_priors)
     # Each new state starts as the mean of the old states of its frames.
     shape = len(counts), len(start.outputs)

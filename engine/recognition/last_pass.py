@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby
 
 import numpy as np
 
@@ -11,9 +11,9 @@ from hearwood.engine.acoustic.features import Features
 from hearwood.engine.acoustic.mfcc import FRAMES_PER_SECOND
 from hearwood.engine.acoustic.speech import Shard
 from hearwood.engine.acoustic.transcribed import Aligned, Transcripts, align_speech
-from hearwood.engine.arrays import Doubles, Longs
+from hearwood.engine.arrays import Doubles, Ints, Longs
 from hearwood.engine.decoding.decoder import Decoder, Limits
-from hearwood.engine.decoding.joint import mixed
+from hearwood.engine.decoding.joint import mixed, with_a_share
 from hearwood.engine.decoding.lattice import Lattice
 from hearwood.engine.decoding.lexical_tree import LexicalTree
 from hearwood.engine.decoding.segments import acoustic_scores
@@ -22,7 +22,7 @@ from hearwood.engine.neural.lessons import Stretch
 from hearwood.engine.neural.model import NeuralModel
 from hearwood.engine.neural.training import adapt_network
 from hearwood.engine.progress import Progress
-from hearwood.engine.recognition.recogniser import Model, TunedModel, first_of
+from hearwood.engine.recognition.recogniser import LastPassSettings, Model, TunedModel, first_of
 from hearwood.engine.workers import Workers
 
 _SECONDS_A_SPEAKER = 600
@@ -30,9 +30,9 @@ _SURE = 0.7
 
 
 class LastPass:
-    """The last member searches, and all score its lattices by their `shares`.
+    """One member searches, and all score its lattices by their `shares`.
 
-    If it `adapts`, each speaker's transform and a copy of each network are first trained on the
+    If it adapts, each speaker's transform and a copy of each network are first trained on the
     words that the ensemble was sure of.
     """
 
@@ -40,21 +40,24 @@ class LastPass:
         self,
         members: Sequence[TunedModel],
         shares: Doubles,
+        settings: LastPassSettings,
         lexical: LexicalTree,
         limits: Limits,
-        adapts: bool,
     ) -> None:
-        self._first, self._adapts, self._dictionary = first_of(members), adapts, lexical.dictionary
-        used = [*np.flatnonzero(shares[:-1]).tolist(), -1]
-        self._models, self._shares = [members[i].model for i in used], shares[used]
-        self._decoder = Decoder(lexical, members[-1].model.tying, members[-1].weights, limits)
+        self._first, self._dictionary = first_of(members), lexical.dictionary
+        searcher, self._adapts = members[settings.searcher], settings.adapts
+        others = np.where(np.arange(len(members)) == settings.searcher, 0, shares)
+        models, others = with_a_share([each.model for each in members], others)
+        self._models = [*models, searcher.model]
+        self._shares = np.append(others, shares[settings.searcher])
+        self._decoder = Decoder(lexical, searcher.model.tying, searcher.weights, limits)
 
     def plan(
         self, features: Features, heard: Sequence[Hypothesis], workers: Workers
     ) -> tuple[Features, Callable[[Shard], list[Lattice]]]:
         """Return the features in new shards, and the task that gives a shard's lattices."""
         features = features.of(features.speech.by_speaker(_SECONDS_A_SPEAKER))
-        transcripts = Transcripts([each.words for each in heard], self._dictionary)
+        transcripts = Transcripts([each.words or None for each in heard], self._dictionary)
         doubts = [*map(_doubtful_frames, heard)]
 
         def hear(shard: Shard) -> list[Lattice]:
@@ -63,7 +66,7 @@ class LastPass:
             if self._adapts:
                 data = self._readapted(own, transcripts, doubts)
                 own, [contexts] = data.features, data.contexts
-            return self._searched(own, shard, Stretch(own.read(shard), contexts), workers)
+            return self._searched(own, shard, contexts, workers)
 
         return features, hear
 
@@ -75,21 +78,20 @@ class LastPass:
         for place, start in zip(shard.places, shard.first, strict=False):
             for begins, ends in start + doubts[place]:
                 contexts[begins:ends] = -1
+        # The second estimate starts from frames that are nearer their own Gaussians.
         return data if features.transforms is None else adapt(self._first, adapt(self._first, data))
 
     def _searched(
-        self, features: Features, shard: Shard, whole: Stretch, workers: Workers
+        self, features: Features, shard: Shard, contexts: Ints, workers: Workers
     ) -> list[Lattice]:
-        lattices, spans = [], list(pairwise(shard.first))
-        for _, group in groupby(range(len(spans)), shard.speakers.__getitem__):
+        lattices, values, utterances = [], features.read(shard), features.utterances(shard)
+        for _, group in groupby(range(len(utterances)), shard.speakers.__getitem__):
             rows = list(group)
-            mine = slice(spans[rows[0]][0], spans[rows[-1]][1])
-            speaker = Stretch(whole.features[mine], whole.contexts[mine])
+            mine = slice(shard.first[rows[0]], shard.first[rows[-1] + 1])
+            speaker = Stretch(values[mine], contexts[mine])
             *others, searcher = (_adapted(model, speaker, workers) for model in self._models)
-            for row in rows:
+            for frames in map(utterances.__getitem__, rows):
                 workers.pulse()
-                silent = features.speech.silent[shard.places[row]]
-                frames = whole.features[slice(*spans[row])][: 0 if silent else None]
                 lattice = self._decoder.recognise(searcher, frames)
                 scores = acoustic_scores(lattice, others, frames, self._dictionary)
                 scores = np.vstack([scores, lattice["acoustic"]])

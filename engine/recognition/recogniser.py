@@ -36,6 +36,9 @@ def first_of(members: Sequence[TunedModel]) -> AcousticModel:
 
 @dataclass(frozen=True)
 class LastPassSettings:
+    """`searcher` is a member's place. `weights` are those by which the new lattices are read."""
+
+    searcher: int
     adapts: bool
     weights: Weights
 

@@ -15,7 +15,7 @@ from hearwood.engine.arrays import Doubles
 from hearwood.engine.combination.rover import rover
 from hearwood.engine.combination.voting import vote
 from hearwood.engine.decoding.decoder import Decoder
-from hearwood.engine.decoding.joint import mixed
+from hearwood.engine.decoding.joint import mixed, with_a_share
 from hearwood.engine.decoding.lattice import Lattice, Weights
 from hearwood.engine.decoding.lexical_tree import build_lexical_tree
 from hearwood.engine.decoding.paths import read_hypothesis
@@ -56,7 +56,10 @@ class Transcriber:
         self._recogniser, self._acoustics = recogniser, acoustics
         self._lexical = build_lexical_tree(recogniser.dictionary, recogniser.language_model)
         self._language, self._share = language, share
-        self._decoder, self._last_pass = cache(self._new_decoder), cache(self._new_last_pass)
+        self._decoder, self._last_pass = cache(self._new_decoder), None
+        if recogniser.last_pass and recogniser.combination.name == "last_pass":
+            ensemble = recogniser.members, recogniser.joint.shares, recogniser.last_pass
+            self._last_pass = LastPass(*ensemble, self._lexical, recogniser.limits)
 
     def transcribe(self, audio: Sequence[Path], workers: Workers) -> Iterator[Hypothesis]:
         """Yield each recording's words, with times and confidences.
@@ -113,11 +116,11 @@ class Transcriber:
         if name in ("joint", "last_pass"):
             with stage("", 0.15 if name == "last_pass" else 1):
                 found = self._rescored(first, models, recogniser.joint.shares, features, workers)
-            if name == "joint" or not recogniser.last_pass:
+            if not (self._last_pass and recogniser.last_pass):
                 return self._read(found, recogniser.joint.weights)
             words = recogniser.dictionary.words
             heard = [read_hypothesis(each, recogniser.joint.weights, words) for each in found]
-            features, hear = self._last_pass().plan(features, heard, workers)
+            features, hear = self._last_pass.plan(features, heard, workers)
             found = self._all_of(hear, features, recogniser.joint.weights, workers)
             return self._read(found, recogniser.last_pass.weights)
         later = [
@@ -158,23 +161,18 @@ class Transcriber:
         features: Features,
         workers: Workers,
     ) -> list[Lattice]:
-        used = [model for model, share in zip(models, shares, strict=True) if share]
+        used, shares = with_a_share(models, shares)
 
         def rescore(shard: Shard) -> list[Lattice]:
             own = [lattices[place] for place in shard.places]
             scores = shard_scores(own, used, features, shard, self._recogniser.dictionary, workers)
-            return [mixed(*pair, shares[shares > 0]) for pair in zip(own, scores, strict=True)]
+            return [mixed(*pair, shares) for pair in zip(own, scores, strict=True)]
 
         return list(chain.from_iterable(workers.map(rescore, features.speech.shards)))
 
     def _new_decoder(self, member: int) -> Decoder:
         tuned = self._recogniser.members[member]
         return Decoder(self._lexical, tuned.model.tying, tuned.weights, self._recogniser.limits)
-
-    def _new_last_pass(self) -> LastPass:
-        parts = self._recogniser
-        adapts = bool(parts.last_pass and parts.last_pass.adapts)
-        return LastPass(parts.members, parts.joint.shares, self._lexical, parts.limits, adapts)
 
     def _read(self, lattices: Sequence[Lattice], weights: Weights) -> list[Hypothesis]:
         spellings, nbest = self._recogniser.spellings, self._recogniser.nbest

@@ -13,7 +13,8 @@ _STARTING = 3.0
 _FEATURES_AN_HOUR = 1.25
 # A fixed part, and a part for each hour of training speech.
 _SHARED_TRAINING = {"adapted": (5.0, 5.1), "triphone": (1.0, 2.5)}
-_MEMBER_AN_HOUR = 3.8
+_TRAINING_AN_HOUR = {"mixtures": 2.5, "network": 10.0}
+_SCORING_AN_HOUR = {"mixtures": 1.3, "network": 5.0}
 # Decoding takes 3 s an hour with 130 words, and 30 s with 30,000.
 _DECODING_AN_HOUR, _FEW_WORDS, _VOCABULARY_POWER = 3.0, 130, 0.423
 _FIRST_PASS_SHARE = 0.22
@@ -70,16 +71,19 @@ def _acoustic_stages(experiment: Experiment, load: Workload, run: int) -> dict[o
     decoding = _DECODING_AN_HOUR * max(1, load.vocabulary / _FEW_WORDS) ** _VOCABULARY_POWER
     fixed, hourly = _SHARED_TRAINING[recipe]
     first_passes = _FIRST_PASS_SHARE * decoding * load.dev_and_test * (recipe == "adapted")
-    learns = ensemble.method in ("boosting", "non-boosting") and ensemble.rounds > 1
-    decoded = load.dev_and_test + (load.train if learns else min(load.train, _TRAIN_SAMPLE_HOURS))
-    effort = (experiment.decoding.beam / 12) ** 2
-    one_round = _MEMBER_AN_HOUR * load.train + effort * decoding * decoded
+    train = load.train if ensemble.decodes_train else min(load.train, _TRAIN_SAMPLE_HOURS)
+    searching, decoded = (experiment.decoding.beam / 12) ** 2 * decoding, load.dev_and_test + train
+    kind = "network" if ensemble.adds_networks else "mixtures"
+    listening = _SCORING_AN_HOUR[kind] + searching * (not ensemble.shares_lattices)
+    first = _TRAINING_AN_HOUR["mixtures"] * load.train + searching * decoded
+    later = _TRAINING_AN_HOUR[kind] * load.train + listening * decoded
+    last = ensemble.hears_again * (1.5 * searching + 6 * _SCORING_AN_HOUR[kind]) * load.dev_and_test
     forest = experiment.forest
     return {
         "features": _FEATURES_AN_HOUR * (load.train + load.dev_and_test),
         (recipe, seed): fixed + hourly * load.train + first_passes,
         (forest, seed): forest.sample * _growing(forest.trees, load) if forest else 0,
-        ("rounds", run): ensemble.rounds * one_round,
+        ("rounds", run): first + (ensemble.rounds - 1) * later + last,
     }
 
 
