@@ -157,7 +157,7 @@ def test_settings_are_checked_as_they_are_typed(window, settle, workspace, tmp_p
     rows["corpus.train"].editor.field.setText(str(tmp_path / "absent"))
     settle()
     assert "no such file" in rows["corpus.train"].problem.text
-    assert (page.start_button.text(), len(page.form.problems())) == ("Queue 2 runs", 1)
+    assert (page.start_button.text(), len(page.form.problems())) == ("Queue 3 runs", 1)
     page.start_button.click()
     assert settle().start_button.isEnabled()
     assert workspace.runs.all() == []

@@ -142,7 +142,7 @@ def test_a_run_is_followed_to_its_result(open_main_window, workspace, until):
         "two",
     ]
     assert curve(page.views["Error rate"].plot, "rover") == [(1, 17), (2, 15)]
-    assert cells(page.views["Error rate"].table)[1] == ["2", "18.0", "17.0", "16.0", "15.0"]
+    assert cells(page.views["Error rate"].table)[1] == ["2", *(f"{n}.0" for n in range(18, 12, -1))]
     assert page.views["Error rate"].table.item(1, 4).font().bold()
 
     page.views["Error rate"].split.buttons["dev"].click()
@@ -157,7 +157,7 @@ def test_missing_rates_leave_gaps(open_main_window, workspace):
     partial_rounds = [{"round": 1, "test": {"member": 9.0, "vote": None}}]
     record(workspace, "gaps", Status.CANCELLED, rounds=partial_rounds)
     page = open_main_window(workspace).run_page
-    assert cells(page.views["Error rate"].table) == [["1", "9.0", "–", "–", "–"]]
+    assert cells(page.views["Error rate"].table) == [["1", "9.0", *"–––––"]]
     page.views["Error rate"].split.buttons["train"].click()
     assert curve(page.views["Error rate"].plot, "round_one") == []
 

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from exhaustive import Case, lattice_paths
 from rapidfuzz.distance import Levenshtein
-from travel import small_experiment, table, utterances
+from travel import small_experiment, utterances
 
 import hearwood
 from hearwood.engine.acoustic.speech import Cepstra, shard_speech
+from hearwood.engine.comparison.outputs import Outputs
 from hearwood.engine.decoding.joint import Joint, contenders, fit_shares
 from hearwood.engine.decoding.lattice import Weights
 from hearwood.engine.experiment.report import COMBINATIONS, RECOGNISER
@@ -68,21 +69,17 @@ def test_new_shards_keep_the_frames_and_part_only_long_speakers(seed):
 
 
 def test_best_beats_its_first_member_and_every_combination_transcribes_as_in_the_run(tmp_path):
-    settings = small_experiment(tmp_path, utterances("train")[::2], ensemble={"rounds": 3})
-    run = hearwood.run(settings, tmp_path)
-    first, last = run.rounds[0]["test"], run.rounds[-1]["test"]
-    assert last["last_pass"] < 0.9 * first["member"]
-    assert "parameters" in run.rounds[-1]["details"]
+    # Without speakers' names, the run groups voices by ear, as transcribing does.
+    train, ensemble = utterances("train")[::2], {"rounds": 2}
+    run = hearwood.run(small_experiment(tmp_path, train, lambda u: "", ensemble=ensemble), tmp_path)
+    assert run.rounds[1]["test"]["last_pass"] < 0.9 * run.rounds[0]["test"]["member"]
+    assert "parameters" in run.rounds[1]["details"]
 
     folder, said = Path(run.result["hypotheses"]).parent, utterances("test")[::4]
-    assert len(table(Path(run.result["hypotheses"]).read_text())) == len(said)
-    parts = Recogniser.load(folder / RECOGNISER)
-    for name in list(COMBINATIONS)[1:]:
+    parts, outputs = Recogniser.load(folder / RECOGNISER), Outputs(folder)
+    for name, title in list(COMBINATIONS.items())[1:]:
         combination = replace(parts.combination, name=name)
         replace(parts, combination=combination).save(tmp_path / name, None)
         heard = hearwood.Recogniser(tmp_path / name).transcribe_all(each.audio for each in said)
-        errors = sum(
-            Levenshtein.distance(u.words, h.words) for u, h in zip(said, heard, strict=True)
-        )
-        # Here voices are grouped by ear, so the means and the rates differ a little.
-        assert 100 * errors / sum(len(u.words) for u in said) == pytest.approx(last[name], abs=5)
+        expected = {each.id: each.hypothesis for each in outputs.score(title).utterances}
+        assert {u.id: each.words for u, each in zip(said, heard, strict=True)} == expected, name

@@ -19,7 +19,7 @@ GAP = 0.5
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     root = tmp_path_factory.mktemp("finished")
-    sections = {"name": "travel", "acoustic": {}, "ensemble": {"rounds": 3}}
+    sections = {"name": "travel", "acoustic": {}, "ensemble": {"rounds": 2}}
     return hearwood.run(small_experiment(root, utterances("train"), **sections), root), root
 
 
