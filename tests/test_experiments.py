@@ -13,7 +13,7 @@ from travel import ETC, RATE, command, samples_of, small_experiment, table, utte
 
 import hearwood
 from hearwood.engine.comparison.outputs import Outputs
-from hearwood.engine.experiment.report import COMBINATIONS, SET_ASIDE, SPLITS
+from hearwood.engine.experiment.report import COMBINATIONS, SET_ASIDE, SPLITS, round_in_brief
 
 # Guessing from the language model alone makes about 90% errors, and silence 100%.
 WORKING = 60
@@ -222,3 +222,11 @@ def test_a_forest_from_better_text_mends_errors_here_and_in_the_exported_file(tm
     before = errors(hearwood.Recogniser(runs[None]))
     shutil.rmtree(tmp_path / "artefacts")
     assert errors(hearwood.Recogniser(tmp_path / "exported")) < 0.9 * before
+
+
+@pytest.mark.parametrize(("loss", "idle"), [(0.08, False), (0.49, True)])
+def test_the_log_says_when_boosting_has_nothing_to_go_on(loss, idle):
+    details = dict.fromkeys(["states", "gaussians", "utterances", "lm_weight", "word_penalty"], 1)
+    details |= {"unheard": 0, "pseudo_loss": loss, "c": loss / (1 - loss)}
+    line = round_in_brief({"round": 1, "dev": {}, "details": details})
+    assert ("weights almost equal" in line) == idle

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hearwood.engine.arrays import Flags, Floats, Longs, offsets_of
+from hearwood.engine.arrays import Flags, Floats, Longs, offsets_of, ranges
 
 _HIDDEN = (64, 32)
 _BATCH, _RATE, _DECAY = 128, 3e-3, 0.1
@@ -21,11 +21,8 @@ class Choices:
     offsets: Longs
 
     def rows_of(self, slots: Longs) -> tuple[Longs, Longs]:
-        sizes = self.offsets[slots + 1] - self.offsets[slots]
-        offsets = offsets_of(sizes)
-        return np.arange(offsets[-1]) + np.repeat(
-            self.offsets[slots] - offsets[:-1], sizes
-        ), offsets
+        starts, ends = self.offsets[slots], self.offsets[slots + 1]
+        return ranges(starts, ends)[1], offsets_of(ends - starts)
 
     def only(self, slots: Longs) -> "Choices":
         rows, offsets = self.rows_of(slots)

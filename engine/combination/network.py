@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from hearwood.engine.arrays import Doubles, Flags, Ints, Longs, offsets_of
+from hearwood.engine.arrays import Doubles, Flags, Ints, Longs, offsets_of, ranges
 from hearwood.engine.combination.alignment import place, sketch_spellings
 from hearwood.engine.combination.faults import (
     find_dropouts,
@@ -101,11 +101,8 @@ def build_network(members: Members, key: Key = str, weights: Doubles | None = No
     for ranked, weight in zip(order.T, weights.T, strict=True):
         sequences = ranked * shape[1] + np.arange(shape[1])
         counts = np.where(weight, lengths.ravel()[sequences], 0)
-        offsets = offsets_of(counts)
-        own = kept[
-            np.arange(offsets[-1]) + np.repeat(text.offsets[sequences] - offsets[:-1], counts)
-        ]
-        trusted = growing.add(Encoded(ids[own], offsets), middles[own], weight)
+        own = kept[ranges(text.offsets[sequences], text.offsets[sequences] + counts)[1]]
+        trusted = growing.add(Encoded(ids[own], offsets_of(counts)), middles[own], weight)
         spans[own[~trusted & ~np.isnan(middles[own])]] = np.nan
         columns.append(own)
     tokens = np.full((len(growing.slots.middles), shape[0]), NOTHING, np.int32)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hearwood.engine.arrays import Doubles, Longs, offsets_of
+from hearwood.engine.arrays import Doubles, Longs, offsets_of, ranges
 from hearwood.engine.combination.members import Members, abstains, check_members
 from hearwood.engine.hypotheses import Hypothesis, Words
 from hearwood.engine.scoring.encoding import Encoder, count_edits
@@ -65,15 +65,11 @@ class VoteTable:
 
     def _risks(self, rows: Longs, scores: Doubles) -> Doubles:
         """Return these candidates' edits to the others in their utterance, weighted by score."""
-        sizes = np.bincount(self._utterance)[self._utterance[rows]]
-        offsets, strings = offsets_of(sizes), Encoder().encode(self._words).strings()
-        others = np.arange(offsets[-1]) + np.repeat(
-            self._starts[self._utterance[rows]] - offsets[:-1], sizes
-        )
-        edits = count_edits(
-            *([strings[n] for n in side.tolist()] for side in (np.repeat(rows, sizes), others))
-        )
-        return np.add.reduceat(edits * scores[others], offsets[:-1]).round(9)
+        bounds, utterances = np.append(self._starts, len(self._words)), self._utterance[rows]
+        owners, others = ranges(bounds[utterances], bounds[utterances + 1])
+        strings = Encoder().encode(self._words).strings()
+        sides = ([strings[n] for n in side.tolist()] for side in (rows[owners], others))
+        return np.bincount(owners, count_edits(*sides) * scores[others]).astype(float).round(9)
 
     def fit_weights(self, references: Sequence[Words]) -> tuple[float, ...]:
         """Minimise the expected errors of a softened vote, plus a pull towards equal weights.

@@ -18,6 +18,7 @@ from hearwood.engine.experiment.report import (
     HYPOTHESES,
     RECOGNISER,
     SET_ASIDE,
+    round_in_brief,
     system_title,
 )
 from hearwood.engine.experiment.standings import Standings
@@ -68,7 +69,7 @@ def conduct(
         for _ in pipeline.rounds():
             pipeline.standings.rounds[0]["details"]["sets"] = sets
             record.show_rounds(pipeline.standings.rounds)
-            record.log(_round_in_brief(pipeline.standings.rounds[-1]))
+            record.log(round_in_brief(pipeline.standings.rounds[-1]))
 
     result, hypotheses = pipeline.standings.winner()
     written = Spelling(word for each in chain(inputs.train, inputs.dev) for word in each.words)
@@ -138,24 +139,6 @@ def _corpus_in_brief(utterances: Sequence[Utterance]) -> str:
     minutes = sum(each.seconds for each in utterances) / 60
     speakers = len({each.speaker for each in utterances})
     return f"{len(utterances):,} utterances, {speakers:,} speakers, {minutes:,.1f} minutes"
-
-
-def _round_in_brief(row: dict[str, Any]) -> str:
-    if "last_pass" in row["dev"]:
-        return "The last pass takes dev WER from {joint:.2f} to {last_pass:.2f}.".format(
-            **row["dev"]
-        )
-    neural = "parameters" in row["details"]
-    size = "a network of {parameters:,} weights" if neural else "{gaussians:,} Gaussians"
-    text = (
-        "Round {round}: {states:,} states and " + size + " from {utterances:,} utterances. "
-        "LM weight {lm_weight:g}, word penalty {word_penalty:g}."
-    )
-    if row["details"]["unheard"]:
-        text += " Dev and test utterances that were silent or not decoded: {unheard:,}."
-    if "c" in row["details"]:
-        text += " Pseudo-loss {pseudo_loss:.2f}, c = {c:.2f}."
-    return text.format(round=row["round"], **row["details"])
 
 
 def _write(path: Path, lines: Iterable[str]) -> None:
