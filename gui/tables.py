@@ -108,11 +108,17 @@ class NumberTable(Table):
         self._scrolled_for: object = None
         self.fill(headers, [])
         width = self.fontMetrics().horizontalAdvance
-        widths = [max(width(each), width("1000.0")) + 22 for each in headers]
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        for number, each in enumerate(widths):
-            self.setColumnWidth(number, each)
-        self.setFixedWidth(sum(widths) + 14)
+        for number, each in enumerate(headers):
+            self.setColumnWidth(number, max(width(each), width("1000.0")) + 22)
+        self._fit()
+
+    def show_column(self, number: int, shown: bool) -> None:
+        self.setColumnHidden(number, not shown)
+        self._fit()
+
+    def _fit(self) -> None:
+        self.setFixedWidth(self.horizontalHeader().length() + 14)
 
     def show_rows(
         self, run_id: str, rows: Sequence[Sequence[str]], bold: Sequence[tuple[int, int]] = ()

@@ -84,7 +84,8 @@ def planned(run: Run) -> tuple[int, str]:
 def design(run: Run) -> str:
     settings = run.settings
     if run.kind is Kind.ACOUSTIC:
-        return f"{settings['ensemble']['method']}, {several(planned(run)[0], 'round')}"
+        rescored = ", rescored" if settings.get("forest") else ""
+        return f"{settings['ensemble']['method']}, {several(planned(run)[0], 'round')}{rescored}"
     if run.kind is Kind.LANGUAGE:
         return f"order {settings['order']}, {several(settings['trees'], 'tree')}"
     if combination := settings.get("combination"):

@@ -184,6 +184,8 @@ def _lines(group: Group, view: View, apart: bool) -> Iterator[Series]:
             yield Series("Kneser-Ney", [plain[-1]._replace(x=None)], 1, 1)
     else:
         for number, (key, title) in enumerate(reversed(COMBINATIONS.items())):
-            if view.combination in (ALL, key) and (points := rates(group, view.split, key)):
+            # The last pass is where the joint curve leads.
+            views = ALL, key, "joint" if key == "last_pass" else key
+            if view.combination in views and (points := rates(group, view.split, key)):
                 # The last pass is a single point, so the solid line goes to the next.
                 yield Series(title, points, number, max(0, number - 1) * (view.combination == ALL))

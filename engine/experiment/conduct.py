@@ -1,7 +1,7 @@
 """An experiment from its inputs to the files in its run's folder."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
@@ -25,6 +25,7 @@ from hearwood.engine.experiment.standings import Standings
 from hearwood.engine.formats.transcript import Segment, Transcript
 from hearwood.engine.hypotheses import Hypothesis
 from hearwood.engine.recognition.recogniser import Recogniser
+from hearwood.engine.setup.estimate import Workload, seconds_for, words_in
 from hearwood.engine.textfiles import fold
 from hearwood.engine.workers import Workers
 from hearwood.storage.artefacts import fingerprint, written_whole
@@ -46,7 +47,8 @@ def conduct(
         record.log(f"{name}: {_corpus_in_brief(utterances)}.")
     # The shares of the progress bar, beside the first round.
     preparing, adapting = (0.8, 0.3) if inputs.experiment.acoustic.recipe == "adapted" else (0.3, 0)
-    whole = preparing + adapting + sum(efforts(inputs.experiment.ensemble))
+    growing = _forest_beside_the_rest(inputs, workers.jobs)
+    whole = (preparing + adapting + sum(efforts(inputs.experiment.ensemble))) * (1 + growing)
     with stage("", preparing / whole):
         prepared = Preparation(inputs, workspace.artefacts, workers)
     if guessed := prepared.vocabulary.guessed:
@@ -55,9 +57,11 @@ def conduct(
         )
     if lost := prepared.vocabulary.unspeakable:
         record.log(f"Words left out for lack of a pronunciation: {len(lost):,}, such as {lost[0]}.")
-    if prepared.forest:
-        record.log(f"The forest gets {prepared.forest.share:.0%} of the language model's weight.")
-        for caution in prepared.forest.cautions:
+    if inputs.experiment.forest:
+        with stage("Forest", growing / (1 + growing)):
+            forest = prepared.grow_forest(inputs.experiment.forest, inputs)
+        record.log(f"The forest gets {forest.share:.0%} of the language model's weight.")
+        for caution in forest.cautions:
             record.log(caution)
     if aside := prepared.set_aside():
         _write(folder / SET_ASIDE, (f"{each.id} {reason}" for each, reason in aside))
@@ -95,6 +99,18 @@ def conduct(
         forest_share=prepared.forest.share if prepared.forest else 0.0,
     ).save(folder / RECOGNISER, prepared.forest.file if prepared.forest else None)
     return result | {"hypotheses": str(folder / HYPOTHESES), "set_aside": len(aside)}
+
+
+def _forest_beside_the_rest(inputs: Inputs, cores: int) -> float:
+    """Guess the time that growing the forest takes, as a multiple of all the other work's."""
+    experiment = inputs.experiment
+    if not experiment.forest:
+        return 0
+    splits = inputs.train, inputs.dev + inputs.test
+    train, rest = (sum(each.seconds for each in split) / 3600 for split in splits)
+    load = Workload(cores, train, rest, len(inputs.lexicon or ()))
+    grown = replace(load, forest_words=sum(map(words_in, experiment.forest.text)))
+    return seconds_for([experiment], grown) / seconds_for([experiment], load) - 1
 
 
 def _sets(inputs: Inputs, standings: Standings) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from hearwood.engine.experiment.inputs import Inputs
 from hearwood.engine.experiment.listening import Member
 from hearwood.engine.experiment.second_opinion import SecondOpinion, second_opinion
 from hearwood.engine.experiment.vocabulary import Vocabulary, sentences_of
+from hearwood.engine.forest.settings import ForestSettings
 from hearwood.engine.neural.model import NeuralModel
 from hearwood.engine.neural.training import train_network
 from hearwood.engine.packing import pack, stored
@@ -57,7 +58,7 @@ class Preparation:
         self._key = fingerprint(
             _VERSION, train.key, transcripts.words, pack(dictionary), recipe, experiment.seed
         )
-        with stage("", 0.4 if experiment.forest else 0.78):
+        with stage("", 0.78):
             rng = np.random.default_rng(experiment.seed)
             self.foundation = stored(
                 artefacts,
@@ -70,12 +71,11 @@ class Preparation:
         self._realigned: Aligned | None = None
         self.vocabulary.learn_variants(self.data)
         self.forest: SecondOpinion | None = None
-        if experiment.forest:
-            first = self.vocabulary.language.lexical.language_model
-            with stage("Forest", 1):
-                self.forest = second_opinion(
-                    experiment.forest, inputs, first, self.said["dev"], artefacts, workers
-                )
+
+    def grow_forest(self, settings: ForestSettings, inputs: Inputs) -> SecondOpinion:
+        first, dev = self.vocabulary.language.lexical.language_model, self.said["dev"]
+        self.forest = second_opinion(settings, inputs, first, dev, self.artefacts, self.workers)
+        return self.forest
 
     def train_member(self, number: int, weights: Doubles) -> Member:
         """Grow a tree and its mixtures on the training set, with a weight for each utterance."""

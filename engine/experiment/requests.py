@@ -151,5 +151,6 @@ def _sources(workspace: Workspace, run: Run) -> set[str]:
 
 
 def _name_of(inputs: Inputs) -> str:
-    experiment = inputs.experiment
-    return experiment.name or f"{experiment.corpus.train.stem}, {experiment.ensemble.method}"
+    experiment, train = inputs.experiment, inputs.experiment.corpus.train
+    corpus = train.parent.name if train.stem.lower() == "train" else train.stem
+    return experiment.name or f"{corpus}, {experiment.ensemble.method}"

@@ -159,8 +159,10 @@ class CurvesTab(QWidget):
     def show_runs(self, runs: overview.Chosen) -> None:
         trained = sum(run.kind is Kind.ACOUSTIC for run, _ in runs)
         if [run.id for run, _ in runs] != [run.id for run, _ in self._runs]:
-            # Four curves for each of several runs would be a thicket.
-            self.combination.setCurrentIndex(self.combination.findData("rover") * (trained > 1))
+            # Every curve of several runs would be a thicket.
+            methods = (run.settings.get("ensemble", {}).get("method") for run, _ in runs)
+            strongest = "joint" if "best" in methods else "rover"
+            self.combination.setCurrentIndex(self.combination.findData(strongest) * (trained > 1))
         if not trained:
             self.split.buttons["test"].setChecked(True)
         if not (sized := any(len(run.figures.get("sizes", ())) > 1 for run, _ in runs)):

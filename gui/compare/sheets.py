@@ -122,7 +122,9 @@ class SheetView(QTableView):
         texts = [x for x in range(len(widths)) if not columns[x].style]
         room = self.viewport().width() - sum(w for x, w in enumerate(widths) if columns[x].style)
         for left, x in enumerate(sorted(texts, key=widths.__getitem__)):
-            widths[x] = min(widths[x], max(_NARROWEST_TEXT, room // (len(texts) - left)))
+            # The first column says what a row is about.
+            narrowest = _NARROWEST_TEXT * (2 if x == 0 else 1)
+            widths[x] = min(widths[x], max(narrowest, room // (len(texts) - left)))
             room -= widths[x]
         spare = min(40, max(0, room) // max(1, len(widths)))
         for x, width in enumerate(widths):

@@ -19,12 +19,13 @@ class ErrorRates(View):
     def __init__(self) -> None:
         super().__init__()
         series = {key: Series(title, n) for n, (key, title) in enumerate(COMBINATIONS.items())}
-        self.plot = Plot(series | {"round_one": Series("Round one")}, "Round", "WER (%)")
+        series["round_one"] = Series("Round one")
         self.table = NumberTable(["Round", *COMBINATIONS.values()])
+        self.plot = Plot(series, "Round", "WER (%)", beside=self.table)
         self.split = Switch({split: split.capitalize() for split in SPLITS}, "test")
         self.split.changed.connect(lambda: self.show_run(self._run))
         self.tools.setLayout(row(None, self.split))
-        self.setLayout(row(self.plot, 12, self.table))
+        self.setLayout(row(self.plot))
 
     def show_run(self, run: Run) -> None:
         self._run, axis = run, _rounds_axis(run)
@@ -42,6 +43,7 @@ class ErrorRates(View):
         ]
         cells = ((y, x, n, k) for y, n in enumerate(rates) for x, k in enumerate(COMBINATIONS, 1))
         self.table.show_rows(run.id, rows, [(y, x) for y, x, *cell in cells if tuple(cell) == won])
+        self.table.show_column(len(COMBINATIONS), bool(points["last_pass"]))
 
 
 class Weights(View):

@@ -58,9 +58,18 @@ class Axis:
 
 
 class Plot(QWidget):
-    """No text of the user's goes to pyqtgraph, which reads all text as HTML."""
+    """No text of the user's goes to pyqtgraph, which reads all text as HTML.
 
-    def __init__(self, series: Mapping[str, Series], x_title: str, y_title: str) -> None:
+    The legend runs on under whatever stands `beside` the curves.
+    """
+
+    def __init__(
+        self,
+        series: Mapping[str, Series],
+        x_title: str,
+        y_title: str,
+        beside: QWidget | None = None,
+    ) -> None:
         super().__init__()
         self._series, self._titles = series, {"bottom": x_title, "left": y_title}
         self._points: Mapping[str, Points] = {}
@@ -78,10 +87,13 @@ class Plot(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(view, 0, 0)
         layout.addWidget(self.empty, 0, 0, Qt.AlignmentFlag.AlignCenter)
-        layout.addLayout(row(None, *self.legend.values(), None, spacing=10), 1, 0)
+        layout.addLayout(row(None, *self.legend.values(), None, spacing=10), 1, 0, 1, -1)
+        if beside:
+            layout.addWidget(beside, 0, 1)
+            layout.setHorizontalSpacing(12)
         layout.setRowStretch(0, 1)
         self.setAccessibleName(f"{y_title} by {x_title}")
-        self.setMinimumSize(260, 150)
+        self.setMinimumSize(260 + (beside.width() if beside else 0), 150)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self._restyle()
 
