@@ -6,6 +6,8 @@ from hearwood.engine.corpus.lexicon import read_lexicon, spell
 from hearwood.engine.corpus.spelling import Spelling
 from hearwood.engine.errors import InputError
 
+_PHONES = str.maketrans("0123456789", "BDFGKLMNPR")
+
 
 @pytest.fixture
 def lexicon_of(tmp_path):
@@ -92,3 +94,15 @@ def test_spelling_follows_the_transcripts():
     assert [mixed(word) for word in ("the", "strasse", "i", "new")] == ["the", "Straße", "I", "new"]
     assert Spelling(["YES", "1", "2", "3"])("new") == "NEW"
     assert Spelling(["語"])("new") == "new"
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", ","])
+@pytest.mark.parametrize("title", ["My lexicon, version 2", "Pronouncing dictionary"])
+def test_a_title_is_no_word(lexicon_of, title, separator):
+    clean = "".join(f"w{n}{separator}{' '.join(str(n).translate(_PHONES))}\n" for n in range(60))
+    assert lexicon_of(f"{title}\n\n{clean}") == lexicon_of(clean)
+    assert len(lexicon_of(clean)) == 60
+
+
+def test_a_first_word_with_a_syllable_of_its_own_is_no_title(lexicon_of):
+    assert len(lexicon_of("".join(f"w{n} syllable{n}\n" for n in range(60)))) == 60

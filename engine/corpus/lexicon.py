@@ -76,7 +76,7 @@ def spell(word: str) -> tuple[str, ...]:
 
 
 def _rows(path: Path) -> list[_Row]:
-    lines = _untabled(_uncommented(filled_lines(path, " ")))
+    lines = _untitled(_untabled(_uncommented(filled_lines(path, " "))))
     tabbed = all("\t" in line.text.strip() for line in lines)
     if tabbed:
         _refuse_other_columns(lines[:_LINES_TO_TELL])
@@ -94,6 +94,22 @@ def _rows(path: Path) -> list[_Row]:
 
 def _uncommented(lines: Iterable[Line]) -> list[Line]:
     return [line for line in lines if not _COMMENT.match(line.text.lstrip())]
+
+
+def _untitled(lines: list[Line]) -> list[Line]:
+    """Drop a first line whose phones no other has, where all other lines share theirs."""
+
+    def phones_of(line: Line) -> set[str]:
+        return {each for each in line.text.split()[1:] if not _NOT_SPEECH.fullmatch(each)}
+
+    if len(lines) < _LINES_TO_TELL or not (title := phones_of(lines[0])):
+        return lines
+    if any(not title.isdisjoint(line.text.split()[1:]) for line in lines[1:]):
+        return lines
+    rest = [*map(phones_of, lines[1:])]
+    counts = Counter(chain.from_iterable(rest))
+    loners = any(own and all(counts[each] == 1 for each in own) for own in rest)
+    return lines if loners else lines[1:]
 
 
 def _untabled(lines: list[Line]) -> list[Line]:
