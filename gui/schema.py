@@ -16,7 +16,7 @@ _FOREST = ("plain", "sample", "vocabulary", "memory")
 ADVANCED = {
     *("seed", "decoding", "acoustic.states", "acoustic.gaussians", "language_model.order"),
     *("corpus.skip_faulty", "ensemble.lambda", "ensemble.literal", "forest.heldout"),
-    *("ensemble.networks", "ensemble.last_pass", "ensemble.rescore"),
+    *("ensemble.networks", "ensemble.last_pass", "ensemble.searchers"),
     *_FOREST,
     *(f"forest.{name}" for name in _FOREST),
     *("runs", "scoring", "normalisation.equivalents", "normalisation.keep_case"),

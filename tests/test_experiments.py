@@ -230,3 +230,15 @@ def test_the_log_says_when_boosting_has_nothing_to_go_on(loss, idle):
     details |= {"unheard": 0, "pseudo_loss": loss, "c": loss / (1 - loss)}
     line = round_in_brief({"round": 1, "dev": {}, "details": details})
     assert ("weights almost equal" in line) == idle
+
+
+def test_later_members_search_unless_told_to_rescore(tmp_path):
+    def lattices_after(**ensemble):
+        settings = small_experiment(tmp_path, ensemble={"method": "bagging", **ensemble})
+        hearwood.run(settings, tmp_path)
+        return len(list(tmp_path.glob("artefacts/lattices/*.h5")))
+
+    one = lattices_after(rounds=1)
+    assert lattices_after(rounds=2, searchers="first") == one
+    # The training set is not searched again.
+    assert one < lattices_after(rounds=2) < 2 * one

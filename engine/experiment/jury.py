@@ -118,11 +118,12 @@ class Jury:
         return self._hypotheses([hearing], self.last_pass.weights)
 
     def _hearings(self, split: str, weights: Weights) -> list[Hearing]:
-        member = self._members[-1]
-        if split in self._shared and self._ensemble.shares_lattices:
+        member, training = self._members[-1], split == "train"
+        # Training errors only steer the weights, which is not worth a search each round.
+        rescores = not self._ensemble.follows_paper if training else self._ensemble.shares_lattices
+        if rescores and split in self._shared:
             return [self._listener.rescored(x, [member], np.ones(1)) for x in self._shared[split]]
         # The forest stays out of the training set: it would only hide the acoustic model's errors.
-        training = split == "train"
         limits = replace(
             self.limits, beam=self.limits.beam * (_TRAIN_BEAM_SHARE if training else 1)
         )

@@ -134,10 +134,11 @@ class EnsembleSettings(Section):
         description="With best, the strongest member searches again and all score what it finds. "
         "adapted: they first learn each speaker from the words that they were sure of.",
     )
-    rescore: bool = Field(
-        True,
-        title="Share the first member's lattices",
-        description="Later members rescore them, which is many times quicker than searching.",
+    searchers: Literal["automatic", "first", "all"] = Field(
+        "automatic",
+        title="Members that search",
+        description="Members that do not search rescore the first one's lattices, which is much "
+        "quicker but leaves ROVER less to gain. automatic: the first with best, and else all.",
     )
 
     @property
@@ -146,7 +147,9 @@ class EnsembleSettings(Section):
 
     @property
     def shares_lattices(self) -> bool:
-        return self.rescore and not self.follows_paper
+        if self.searchers == "automatic":
+            return self.method == "best"
+        return self.searchers == "first" and not self.follows_paper
 
     @property
     def adds_networks(self) -> bool:

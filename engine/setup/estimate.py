@@ -74,9 +74,10 @@ def _acoustic_stages(experiment: Experiment, load: Workload, run: int) -> dict[o
     train = load.train if ensemble.decodes_train else min(load.train, _TRAIN_SAMPLE_HOURS)
     searching, decoded = (experiment.decoding.beam / 12) ** 2 * decoding, load.dev_and_test + train
     kind = "network" if ensemble.adds_networks else "mixtures"
-    listening = _SCORING_AN_HOUR[kind] + searching * (not ensemble.shares_lattices)
+    searched = load.dev_and_test * (not ensemble.shares_lattices) + train * ensemble.follows_paper
     first = _TRAINING_AN_HOUR["mixtures"] * load.train + searching * decoded
-    later = _TRAINING_AN_HOUR[kind] * load.train + listening * decoded
+    later = _TRAINING_AN_HOUR[kind] * load.train + _SCORING_AN_HOUR[kind] * decoded
+    later += searching * searched
     last = ensemble.hears_again * (1.5 * searching + 6 * _SCORING_AN_HOUR[kind]) * load.dev_and_test
     forest = experiment.forest
     return {
