@@ -29,6 +29,7 @@ import hearwood
 from hearwood.engine.corpus.layouts import read_corpus
 from hearwood.engine.experiment import requests
 from hearwood.engine.experiment.kinds import load_settings
+from hearwood.engine.setup.nesting import leaves
 from hearwood.storage.blockfiles import is_sound
 from hearwood.storage.runs import Run, Status
 
@@ -161,6 +162,12 @@ def undisturbed(experiment: Path, workspace: Path) -> Calm:
     return calm
 
 
+def _figures(run: Run) -> set[tuple[int, str, str]]:
+    """Return them one by one, since the last pass adds to a round that is already recorded."""
+    rows = enumerate(run.rounds)
+    return {(n, key, repr(value)) for n, row in rows for key, value in leaves(row).items()}
+
+
 def harass(
     calm: Calm, moments: list[Moment], workspace: Path, draw: random.Random, how: int
 ) -> Iterator[Moment]:
@@ -173,7 +180,7 @@ def harass(
         queued = how != signal.SIGINT and draw.random() < 0.5
         kept = kill(moment, draw.random(), workspace, queued, how) | kept
         left = hearwood.Workspace(workspace).runs.all()
-        assert all(run.rounds == calm.run.rounds[: len(run.rounds)] for run in left), moment
+        assert all(_figures(run) <= _figures(calm.run) for run in left), moment
         # A signal that comes after the run's end does not count.
         if any(run.status is Status.FINISHED for run in left):
             break
