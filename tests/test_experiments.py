@@ -154,7 +154,9 @@ def test_what_cannot_be_aligned_is_listed_and_what_cannot_be_decoded_is_deleted(
 
     listed = table(Path(run.result["hypotheses"]).with_name(SET_ASIDE).read_text())
     reasons = {name: " ".join(words) for name, words in listed.items()}
-    assert len(reasons) == run.result["set_aside"] <= 6
+    assert len(reasons) == run.result["set_aside"]
+    # A few sound utterances of odd voices lie at the limit, where rounding decides.
+    assert len(reasons.keys() - changes.keys()) <= 0.025 * len(train)
     assert reasons[wrong.id] == "does not sound like its transcript"
     assert reasons[silent.id] == "is silent"
     assert reasons[short.id] == reasons[empty.id] == "is too short for its transcript"
