@@ -1,6 +1,6 @@
 """Array types, and the one layout for ragged data: a flat array with offsets."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,7 @@ Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Records = NDArray[Any]
+Reals = TypeVar("Reals", Floats, Doubles)
 # Callers give a kernel's integers one width, since each other width would be compiled anew.
 Index = int | np.integer[Any]
 
@@ -24,3 +25,11 @@ def ranges(starts: Ints | Longs, ends: Ints | Longs) -> tuple[Longs, Longs]:
     """Return all the numbers of some ranges: which range each is from, and the numbers."""
     owners = np.repeat(np.arange(len(starts)), ends - starts)
     return owners, np.arange(len(owners)) + (starts - offsets_of(ends - starts)[:-1])[owners]
+
+
+def chances(log_odds: Reals, offsets: Longs) -> Reals:
+    """Return each number's softmax within its item."""
+    sizes = np.diff(offsets)
+    odds = np.exp(log_odds - np.repeat(np.maximum.reduceat(log_odds, offsets[:-1]), sizes))
+    shares: Reals = odds / np.repeat(np.add.reduceat(odds, offsets[:-1]), sizes)
+    return shares

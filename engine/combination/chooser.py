@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hearwood.engine.arrays import Flags, Floats, Longs, offsets_of, ranges
+from hearwood.engine.arrays import Flags, Floats, Longs, chances, offsets_of, ranges
 
 _HIDDEN = (64, 32)
 _BATCH, _RATE, _DECAY = 128, 3e-3, 0.1
@@ -52,14 +52,6 @@ class Chooser:
             if values is not batch.features:
                 slope = (slope @ layer[:-1].T) * (values > 0)
         return gradients[::-1]
-
-
-def chances(log_odds: Floats, offsets: Longs) -> Floats:
-    """Return each candidate's probability within its slot."""
-    sizes = np.diff(offsets)
-    odds = np.exp(log_odds - np.repeat(np.maximum.reduceat(log_odds, offsets[:-1]), sizes))
-    shares: Floats = odds / np.repeat(np.add.reduceat(odds, offsets[:-1]), sizes)
-    return shares
 
 
 def fit_chooser(

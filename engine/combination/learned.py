@@ -9,10 +9,10 @@ from itertools import chain
 
 import numpy as np
 
-from hearwood.engine.arrays import Doubles, Flags, Floats, Ints, Longs
+from hearwood.engine.arrays import Doubles, Flags, Floats, Ints, Longs, chances
 from hearwood.engine.combination import evidence
 from hearwood.engine.combination.candidates import Candidates
-from hearwood.engine.combination.chooser import Choices, chances, fit_chooser
+from hearwood.engine.combination.chooser import Choices, fit_chooser
 from hearwood.engine.combination.evidence import Feature
 from hearwood.engine.combination.gaps import NOTHING
 from hearwood.engine.combination.members import RowScorer

@@ -9,7 +9,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from scipy.optimize import minimize
 
-from hearwood.engine.arrays import Doubles, Floats, offsets_of
+from hearwood.engine.arrays import Doubles, Floats, chances, offsets_of
 from hearwood.engine.decoding.lattice import Lattice, Weights
 from hearwood.engine.decoding.paths import arc_scores, best_paths
 
@@ -61,14 +61,12 @@ def contenders(lattice: Lattice, scores: Floats, reference: Sequence[int], joint
 def fit_shares(utterances: Sequence[Doubles], usual: Doubles) -> Doubles:
     """Minimise the expected errors of each utterance's `contenders`, pulled towards `usual`."""
     rows, sizes = np.concatenate(utterances), [len(each) for each in utterances]
-    starts, acoustic, rest, errors = offsets_of(sizes)[:-1], rows[:, :-2], rows[:, -2], rows[:, -1]
+    offsets, acoustic, rest, errors = offsets_of(sizes), rows[:, :-2], rows[:, -2], rows[:, -1]
 
     def cost(shares: Doubles) -> tuple[float, Doubles]:
-        scores = acoustic @ shares + rest
-        chances = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes))
-        chances /= np.repeat(np.add.reduceat(chances, starts), sizes)
-        expected, away = np.add.reduceat(chances * errors, starts), shares - usual
-        slopes = (chances * (errors - np.repeat(expected, sizes))) @ acoustic
+        posteriors = chances(acoustic @ shares + rest, offsets)
+        expected, away = np.add.reduceat(posteriors * errors, offsets[:-1]), shares - usual
+        slopes = (posteriors * (errors - np.repeat(expected, sizes))) @ acoustic
         return expected.sum() + _PULL * away @ away, slopes + 2 * _PULL * away
 
     found: Doubles = minimize(cost, usual, jac=True, bounds=[(1e-6, None)] * len(usual)).x
