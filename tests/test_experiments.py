@@ -242,5 +242,6 @@ def test_later_members_search_unless_told_to_rescore(tmp_path):
 
     one = lattices_after(rounds=1)
     assert lattices_after(rounds=2, searchers="first") == one
+    assert lattices_after(rounds=2, searchers="First") == one
     # The training set is not searched again.
     assert one < lattices_after(rounds=2) < 2 * one

@@ -23,8 +23,8 @@ Recipe = Annotated[Literal["adapted", "triphone"], BeforeValidator(_lowered)]
 Method = Annotated[
     Literal["best", "boosting", "non-boosting", "bagging"], BeforeValidator(_lowered)
 ]
-
 LastPassKind = Annotated[Literal["adapted", "plain", "none"], BeforeValidator(_lowered)]
+Searchers = Annotated[Literal["automatic", "first", "all"], BeforeValidator(_lowered)]
 
 
 class CorpusSettings(Section):
@@ -134,7 +134,7 @@ class EnsembleSettings(Section):
         description="With best, the strongest member searches again and all score what it finds. "
         "adapted: they first learn each speaker from the words that they were sure of.",
     )
-    searchers: Literal["automatic", "first", "all"] = Field(
+    searchers: Searchers = Field(
         "automatic",
         title="Members that search",
         description="Members that do not search rescore the first one's lattices, which is much "
