@@ -2,12 +2,14 @@
 
 import importlib
 import os
+from functools import partial
 
 import hypothesis
 import pytest
 
 from hearwood.engine.errors import InputError
 from hearwood.gui.desktop import missing_libraries_explained
+from hearwood.storage.workspace import Workspace
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 # The tests start many processes, and each would otherwise compile every library anew.
@@ -55,3 +57,25 @@ def open_main_window(qtbot, qapp):
         return window
 
     return opened
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "workspace")
+
+
+@pytest.fixture
+def until(qtbot):
+    return partial(qtbot.waitUntil, timeout=30_000)
+
+
+@pytest.fixture
+def wakes(monkeypatch):
+    """Record each call on the engine, and start none."""
+    from hearwood.engine.experiment import requests
+    from hearwood.gui import monitor
+
+    calls = []
+    monkeypatch.setattr(requests, "wake_engine", calls.append)
+    monkeypatch.setattr(monitor, "POLL_INTERVAL_MS", 20)
+    return calls

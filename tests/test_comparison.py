@@ -37,11 +37,6 @@ from hearwood.engine.errors import InputError
 from hearwood.storage.workspace import Workspace
 
 
-@pytest.fixture
-def workspace(tmp_path):
-    return Workspace(tmp_path / "workspace")
-
-
 def tables(workspace, *runs):
     [arena] = study(workspace, *runs).arenas
     return {sheet.title.split(".")[0]: sheet for sheet in tables_of(arena)}

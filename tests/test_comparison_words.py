@@ -20,11 +20,6 @@ from hearwood.engine.progress import Cancelled
 from hearwood.storage.workspace import Workspace
 
 
-@pytest.fixture
-def workspace(tmp_path):
-    return Workspace(tmp_path / "workspace")
-
-
 @pytest.fixture(scope="module")
 def babble(tmp_path_factory):
     """Two systems on random words. The second's files are in another order and in capitals."""
